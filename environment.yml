@@ -1,0 +1,21 @@
+name: spinir
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Building
+  - python=3.12
+  - mako=1.4.1
+  - meson=1.12.0
+  - ninja=1.13.2
+  - ccache=4.14
+  - pkg-config=0.29.2
+  - spirv-headers=1.4.350.0
+  - spirv-tools=2026.2
+  - cli11=2.7.2
+  - nlohmann_json=3.12.0
+  # Testing
+  - gtest=1.18.0
+  # Linting
+  - ruff=0.16.9
+  - mypy=1.20.0

@@ -1,0 +1,77 @@
+project(
+  'spinir',
+  'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['cpp_std=c++20', 'warning_level=2', 'buildtype=release', 'b_ndebug=if-release'],
+)
+
+cpp = meson.get_compiler('cpp')
+# Without semantic interposition, position-independent code inlines as freely as a program's.
+add_project_arguments(
+  cpp.get_supported_arguments('-fvisibility=hidden', '-fvisibility-inlines-hidden', '-fno-semantic-interposition'),
+  language: 'cpp',
+)
+
+python = import('python').find_installation('python3', modules: ['mako'])
+spirv_headers_dep = dependency('SPIRV-Headers', include_type: 'system')
+spirv_grammar_dir = spirv_headers_dep.get_variable('includedir') / 'spirv' / 'unified1'
+spinir_includes = include_directories('include', 'src')
+
+# The core library. Each directory appends to these two lists.
+core_sources = []
+generated_headers = []
+subdir('src/util')
+subdir('src/spirv')
+subdir('src/nir')
+subdir('include/spinir/nir')
+subdir('src/vtn')
+subdir('src/api')
+
+core = static_library(
+  'spinir-core',
+  core_sources,
+  generated_headers,
+  include_directories: spinir_includes,
+  dependencies: spirv_headers_dep,
+  pic: true,
+)
+spinir_core_dep = declare_dependency(
+  sources: generated_headers,
+  include_directories: spinir_includes,
+  dependencies: spirv_headers_dep,
+  link_with: core,
+)
+
+# What is installed: the shared library has the C API alone, the static one the C++ interface too.
+core_objects = core.extract_all_objects(recursive: false)
+spinir_static = static_library('spinir', objects: core_objects, pic: true, install: true)
+spinir_shared = shared_library(
+  'spinir',
+  objects: core_objects,
+  link_args: '-Wl,--version-script=' + api_symbols,
+  link_depends: api_symbols,
+  version: meson.project_version(),
+  install: true,
+)
+install_subdir('include/spinir', install_dir: get_option('includedir'), exclude_files: 'nir/meson.build')
+import('pkgconfig').generate(
+  spinir_shared,
+  description: 'SPIR-V to NIR driver front end',
+  libraries_private: ['-lstdc++', '-lm'],
+)
+meson.override_dependency('spinir', declare_dependency(include_directories: 'include', link_with: spinir_shared))
+
+if get_option('tools') or get_option('tests')
+  spirv_tools_dep = dependency('SPIRV-Tools', version: '>= 2025.1', include_type: 'system')
+  threads_dep = dependency('threads')
+endif
+if get_option('tools')
+  cli11_dep = dependency('CLI11', include_type: 'system')
+  json_dep = dependency('nlohmann_json', include_type: 'system')
+  subdir('src/tools')
+endif
+if get_option('tests')
+  subdir('tests')
+endif

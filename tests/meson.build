@@ -1,0 +1,4 @@
+# Each area has a directory and a small GoogleTest program of its own, registered with `protocol: 'gtest'`.
+gtest_dep = dependency('gtest_main', include_type: 'system')
+
+subdir('support')

@@ -1,0 +1,31 @@
+# Renders the template that is its input over the tables.
+nir_generator = [python, '-B', files('generate.py'), '@INPUT@', '@OUTPUT@']
+nir_tables = files(
+  'tables/__init__.py',
+  'tables/alu.py',
+  'tables/enums.py',
+  'tables/intrinsics.py',
+  'tables/model.py',
+)
+nir_templates = meson.current_source_dir() / 'templates'
+
+core_sources += custom_target(
+  input: 'templates/tables.cpp.mako',
+  output: 'tables.cpp',
+  command: nir_generator,
+  depend_files: nir_tables,
+)
+core_sources += files(
+  'analysis/dominance.cpp',
+  'builder/alu.cpp',
+  'builder/constants.cpp',
+  'builder/control_flow.cpp',
+  'builder/instrs.cpp',
+  'function.cpp',
+  'instr.cpp',
+  'repair_ssa.cpp',
+  'shader.cpp',
+  'ssa_builder.cpp',
+  'type.cpp',
+  'type_table.cpp',
+)

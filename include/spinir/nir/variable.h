@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "spinir/nir/type.h"
+
+namespace spinir::nir {
+
+/// Memory with a type. An array of blocks in Mode::ubo or Mode::ssbo is an array of descriptors. Blocks in
+/// Mode::shared all start at the same address.
+struct Variable {
+  const Type* type = nullptr;
+  Mode mode{};
+  Linkage linkage{};
+  uint32_t index = 0;  ///< Below Shader::num_variables and unique there, for side arrays.
+  std::string_view name;
+  /// A local takes this value each time its function is entered.
+  const Constant* initializer = nullptr;
+  Decorations decorations;
+};
+
+}  // namespace spinir::nir

@@ -1,0 +1,9 @@
+"""The tables that NIR's enums and ops are generated from."""
+
+from . import alu, intrinsics
+from .enums import ENUMS
+from .model import INDICES
+
+OPS = [*intrinsics.CORE, *alu.OPS, *intrinsics.OPS]
+
+__all__ = ["ENUMS", "INDICES", "OPS"]

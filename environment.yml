@@ -16,6 +16,3 @@ dependencies:
   - nlohmann_json=3.12.0
   # Testing
   - gtest=1.18.0
-  # Linting
-  - ruff=0.16.9
-  - mypy=1.20.0

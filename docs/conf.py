@@ -1,0 +1,5 @@
+"""Sphinx configuration for the manual."""
+
+project = "spinir"
+html_show_copyright = False
+highlight_language = "none"

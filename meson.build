@@ -13,6 +13,8 @@ add_project_arguments(
   cpp.get_supported_arguments('-fvisibility=hidden', '-fvisibility-inlines-hidden', '-fno-semantic-interposition'),
   language: 'cpp',
 )
+# ALU ops must round as written. Nothing reads errno or the exception flags, and that lets their loops vectorise.
+add_project_arguments('-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math', language: 'cpp')
 
 python = import('python').find_installation('python3', modules: ['mako'])
 spirv_headers_dep = dependency('SPIRV-Headers', include_type: 'system')

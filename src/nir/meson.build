@@ -15,12 +15,22 @@ core_sources += custom_target(
   command: nir_generator,
   depend_files: nir_tables,
 )
+core_sources += custom_target(
+  input: 'templates/lanes.cpp.mako',
+  output: 'lanes.cpp',
+  command: nir_generator,
+  depend_files: nir_tables,
+)
 core_sources += files(
   'analysis/dominance.cpp',
   'builder/alu.cpp',
   'builder/constants.cpp',
   'builder/control_flow.cpp',
   'builder/instrs.cpp',
+  'eval/environment.cpp',
+  'eval/evaluate.cpp',
+  'eval/float_format.cpp',
+  'eval/machines.cpp',
   'function.cpp',
   'instr.cpp',
   'repair_ssa.cpp',

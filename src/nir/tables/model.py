@@ -92,6 +92,9 @@ class Op:
     properties: list[str] = field(default_factory=list)
     # False where Builder has a hand-written method instead.
     builder: bool = True
+    # What an ALU op computes, in C++. If it is bitwise, the expression sees floats as unsigned integers.
+    expression: str = ""
+    bitwise: bool = False
 
     @property
     def view(self) -> str:

@@ -5,6 +5,7 @@ nir_tables = files(
   'tables/alu.py',
   'tables/enums.py',
   'tables/intrinsics.py',
+  'tables/lowered.py',
   'tables/model.py',
 )
 nir_templates = meson.current_source_dir() / 'templates'

@@ -8,7 +8,8 @@
 namespace spinir::nir {
 
 /// Memory with a type. An array of blocks in Mode::ubo or Mode::ssbo is an array of descriptors. Blocks in
-/// Mode::shared all start at the same address.
+/// Mode::shared all start at the same address. A global with a Field::driver_location may be reached by that number
+/// alone, so it stays as it is even when no deref names it.
 struct Variable {
   const Type* type = nullptr;
   Mode mode{};

@@ -87,7 +87,7 @@ class Tidy:
         command = [str(self.linters / "clang-tidy"), "--quiet", "-p", str(self.build / "tidy"), str(source)]
         result = subprocess.run(command + ["--fix"] * self.fix, capture_output=True, text=True, check=False)
         if result.returncode:
-            print((result.stdout or result.stderr).replace(f"{self.build}/../../", ""), end="", flush=True)
+            print((result.stdout or result.stderr).replace("../../", ""), end="", flush=True)
         elif stamp and not result.stdout:
             stamp.touch()
         return result.returncode == 0

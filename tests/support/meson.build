@@ -11,3 +11,6 @@ test_support_dep = declare_dependency(
   link_with: test_support,
   dependencies: spirv_tools_dep,
 )
+
+# Usage: test(NAME, python, args: [python_test_args, files('test_name.py')], protocol: 'tap')
+python_test_args = ['-B', files('tap.py')]

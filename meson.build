@@ -65,6 +65,8 @@ import('pkgconfig').generate(
 )
 meson.override_dependency('spinir', declare_dependency(include_directories: 'include', link_with: spinir_shared))
 
+subdir('src/pipe')
+
 if get_option('tools') or get_option('tests')
   spirv_tools_dep = dependency('SPIRV-Tools', version: '>= 2025.1', include_type: 'system')
   threads_dep = dependency('threads')

@@ -1,1 +1,1 @@
-core_sources += files('arena.cpp')
+core_sources += files('arena.cpp', 'texel_format.cpp')

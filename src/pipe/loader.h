@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+
+#include "pipe/device.h"
+
+namespace spinir::pipe {
+
+/// A device that can be opened.
+struct DeviceEntry {
+  DeviceInfo info;
+  std::function<std::unique_ptr<Device>()> open;
+};
+
+/// The devices of one driver, or of all. A driver whose library or hardware is absent has none.
+std::vector<DeviceEntry> list_devices(std::string_view driver = {});
+
+/// Opens `DRIVER` or `DRIVER:INDEX`. Throws ErrorCode::not_found with the names that there are.
+std::unique_ptr<Device> open_device(std::string_view selector);
+
+}  // namespace spinir::pipe

@@ -2,3 +2,4 @@
 gtest_dep = dependency('gtest_main', include_type: 'system')
 
 subdir('support')
+subdir('math')

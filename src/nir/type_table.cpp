@@ -91,8 +91,8 @@ void derive_struct(Type& type) {
     type.has_layout |= member.type->has_layout;
   }
   type.size = checked_size(declares_offsets(type) ? end : align_up(end, type.align));
-  // An empty struct counts as one, so that the leaves bound the work of walking any type.
-  type.leaves = saturated_leaves(std::max<uint64_t>(leaves, 1));
+  // Every part of a type with few leaves has a leaf, so that their number bounds the work of walking it.
+  type.leaves = leaves == 0 ? kManyLeaves : saturated_leaves(leaves);
 }
 
 // Vectors with a stride, matrices and arrays.

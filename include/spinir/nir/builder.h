@@ -43,6 +43,8 @@ class Builder {
  public:
   /// At the end of the function. One without a body is given its first block.
   explicit Builder(Function& target);
+  /// In no function yet.
+  Builder() = default;
   Builder(Function& target, Cursor at) : cursor(at), function_(&target) {}
 
   Function& function() const { return *function_; }
@@ -167,7 +169,7 @@ class Builder {
   Def* begin_range(Def* count);
   void end_range(Def* i);
 
-  Function* function_;
+  Function* function_ = nullptr;
 };
 
 }  // namespace spinir::nir

@@ -1,0 +1,190 @@
+#include "spirv/module.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+namespace spinir::spv {
+namespace {
+
+std::string hex(uint32_t value) {
+  std::array<char, 8> digits{};
+  const std::string text(digits.data(), std::to_chars(digits.begin(), digits.end(), value, 16).ptr);
+  return "0x" + std::string(digits.size() - text.size(), '0') + text;
+}
+
+[[noreturn]] void refuse_framing(Instruction at, size_t words_left) {
+  const uint32_t opcode = at.data[0] & 0xffff;
+  require(at.size() != 0, "an instruction has a word count of 0");
+  require(at.size() <= words_left, "the module ends ", at.size() - words_left, " words before this instruction does");
+  if (opcode >= kOpcodeBound || at.info().min_words == 0) fail(ErrorCode::unsupported, "unknown opcode ", opcode);
+  fail(ErrorCode::invalid, at.opcode(), " cannot be ", at.size(), " words long");
+}
+
+// After this, the instruction's info() and its views are safe to read.
+inline void check_framing(Instruction at, const uint32_t* end) {
+  const size_t words_left = end - at.data;
+  if ((at.data[0] & 0xffff) >= kOpcodeBound || at.size() > words_left) [[unlikely]] refuse_framing(at, words_left);
+  const OpcodeInfo& info = at.info();
+  const bool too_long = at.size() > info.max_words && info.max_words != OpcodeInfo::kUnbounded;
+  if (at.size() < info.min_words || at.size() == 0 || too_long) [[unlikely]] refuse_framing(at, words_left);
+}
+
+}  // namespace
+
+Module::Module(std::span<const uint32_t> words, Arena& arena, bool keep_names)
+    : capabilities(&arena),
+      entry_points(&arena),
+      execution_modes(&arena),
+      functions(&arena),
+      workgroup_sizes(&arena),
+      words_(words),
+      arena_(arena),
+      keep_names_(keep_names) {
+  Instruction at;
+  try {
+    read_header();
+    scan(at);
+  } catch (Error& error) {
+    error.word_offset = at ? offset_of(at) : 0;
+    throw;
+  }
+}
+
+void Module::read_header() {
+  require(words_.size() > kHeaderWords, "a module of ", words_.size(), " words is too short to be SPIR-V");
+  if (words_.size() > kMaxModuleWords)
+    fail(ErrorCode::limit, "a module of ", words_.size(), " words is past the limit of ", kMaxModuleWords);
+  if (words_[0] == __builtin_bswap32(kMagic)) {
+    const std::span<uint32_t> swapped = arena_.copy(words_);
+    for (uint32_t& word : swapped) word = __builtin_bswap32(word);
+    words_ = swapped;
+  }
+  if (words_[0] != kMagic) fail(ErrorCode::invalid, "the magic number is ", hex(words_[0]), ", not ", hex(kMagic));
+  if (version() < 0x00010000 || version() > kLatestVersion || (version() & 0xff) != 0)
+    fail(ErrorCode::unsupported, "the version is ", hex(version()), ", which is none of SPIR-V 1.0 to 1.6");
+  if (words_[3] > kMaxIdBound) fail(ErrorCode::limit, "an id bound of ", words_[3], " is past the limit of ", kMaxIdBound);
+  require(words_[4] == 0, "the header's schema word is ", words_[4], ", not 0");
+}
+
+void Module::scan(Instruction& at) {
+  const auto [first, stop] = instructions();
+  uint32_t id_bound = words_[3];
+  if (id_bound > words_.size()) {
+    // Most of these ids cannot exist, so the tables need not have room for them.
+    uint32_t highest = 0;
+    for (at = first; at.data != stop.data; at = at.next()) {
+      check_framing(at, stop.data);
+      highest = std::max(highest, at.result_id());
+    }
+    if (highest < id_bound) id_bound = highest + 1;
+  }
+  definitions_ = arena_.array<uint32_t>(id_bound);
+  annotations_ = arena_.array<const Annotation*>(id_bound);
+
+  uint32_t* const definitions = definitions_.data();
+  bool in_function = false;
+  for (Instruction next = first; next.data != stop.data; next = next.next()) {
+    at = next;
+    check_framing(next, stop.data);
+    if (const uint32_t word = next.info().result_word; word != 0) {
+      const Id id = next.data[word];
+      require(id != 0 && id < id_bound, "the result id ", id, " is outside the module's bound");
+      require(definitions[id] == 0, "%", id, " is defined twice");
+      definitions[id] = next.data - first.data + kHeaderWords;
+    }
+    if (next.opcode() == Op::Function || next.opcode() == Op::FunctionEnd) [[unlikely]] {
+      require(in_function == next.is<FunctionEnd>(), in_function ? "a function starts inside another" : "no function is open");
+      in_function = !in_function;
+      if (in_function) functions.push_back(next.as<Function>());
+    } else if (!in_function) {
+      index(next);
+    }
+  }
+  require(!in_function, "the module ends inside a function");
+  require(static_cast<bool>(memory_model), "the module has no OpMemoryModel");
+  first_function_ = functions.empty() ? stop : functions[0];
+}
+
+inline void Module::index(Instruction instruction) {
+  const auto decorate = [&](uint32_t member, uint32_t kind_word) {
+    annotate(instruction.data[1], {nullptr, instruction, static_cast<Decoration>(instruction.data[kind_word]), member, kind_word + 1});
+  };
+  switch (instruction.opcode()) {
+    case Op::Capability:
+      declared.insert(capabilities.emplace_back(instruction.as<OpCapability>()).capability());
+      break;
+    case Op::MemoryModel: memory_model = instruction.as<OpMemoryModel>(); break;
+    case Op::Source: source_language = instruction.as<Source>().source_language(); break;
+    case Op::EntryPoint: {
+      const auto entry = instruction.as<EntryPoint>();
+      Operands operands = entry.operands_from(3);
+      const std::string_view name = operands.string();
+      entry_points.push_back({entry, entry.execution_model(), entry.entry_point(), name, operands.rest()});
+      break;
+    }
+    case Op::ExecutionMode:
+    case Op::ExecutionModeId: execution_modes.push_back(instruction.as<OpExecutionMode>()); break;
+    case Op::Name:
+      if (keep_names_) annotate(instruction.as<Name>().target(), {nullptr, instruction, Annotation::kName, Annotation::kWhole, 2});
+      break;
+    case Op::MemberName:
+      if (const auto name = instruction.as<MemberName>(); keep_names_)
+        annotate(name.type(), {nullptr, instruction, Annotation::kName, name.member(), 3});
+      break;
+    case Op::Decorate:
+    case Op::DecorateId:
+    case Op::DecorateString: decorate(Annotation::kWhole, 2); break;
+    case Op::MemberDecorate:
+    case Op::MemberDecorateIdEXT:
+    case Op::MemberDecorateString: decorate(instruction.as<MemberDecorate>().member(), 3); break;
+    case Op::GroupDecorate:
+      for (const Id target : instruction.as<GroupDecorate>().targets())
+        apply_group(instruction.as<GroupDecorate>().decoration_group(), target, Annotation::kWhole);
+      break;
+    case Op::GroupMemberDecorate:
+      for (Operands pairs(instruction.as<GroupMemberDecorate>().targets()); !pairs.empty();) {
+        const Id target = pairs.next();
+        apply_group(instruction.as<GroupMemberDecorate>().decoration_group(), target, pairs.next());
+      }
+      break;
+    default: break;
+  }
+}
+
+void Module::annotate(Id target, const Annotation& annotation) {
+  require(target < bound(), "%", target, " is not defined");
+  auto* copy = arena_.make<Annotation>(annotation);
+  copy->next = std::exchange(annotations_[target], copy);
+  if (annotation.kind == Decoration::BuiltIn && BuiltIn{annotation.value()} == BuiltIn::WorkgroupSize)
+    workgroup_sizes.push_back(target);
+}
+
+void Module::apply_group(Id group, Id target, uint32_t member) {
+  require(definition(group).is<DecorationGroup>(), "%", group, " is not a decoration group");
+  for (Annotation annotation : annotations(group)) {
+    annotation.member = member;
+    if (annotation.kind != Annotation::kName) annotate(target, annotation);
+  }
+}
+
+const Annotation* Module::find(Id id, Decoration kind) const {
+  const Annotation* first = nullptr;
+  for (const Annotation& annotation : annotations(id)) {
+    if (annotation.kind == kind && annotation.member == Annotation::kWhole) first = &annotation;
+  }
+  return first;
+}
+
+std::string_view Module::name(Id id) const {
+  const Annotation* annotation = keep_names_ ? find(id, Annotation::kName) : nullptr;
+  return annotation ? annotation->operands().string() : std::string_view();
+}
+
+std::string_view Module::string(Id id) const {
+  const Instruction instruction = definition(id);
+  require(instruction.is<String>(), "%", id, " is not an OpString");
+  return instruction.as<String>().string();
+}
+
+}  // namespace spinir::spv

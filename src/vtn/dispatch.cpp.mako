@@ -1,0 +1,50 @@
+// Generated from the signatures of the handlers; see translator.h.
+<%
+    import re
+
+    handlers = {}
+    for path in inputs:
+        for parameter in re.findall(r"^void handle\(\s*Translator&[^,]*,\s*(spv::[\w:]+|OneOf<[^>]*>)", path.read_text(), re.M):
+            for view in re.findall(r"spv::([\w:]+)", parameter):
+                assert view not in handlers, f"{view} has two handlers"
+                handlers[view] = " ".join(parameter.split())
+%>\
+#include "vtn/dispatch.h"
+
+namespace spinir::vtn {
+
+% for parameter in dict.fromkeys(handlers.values()):
+void handle(Translator& t, ${parameter} op);
+% endfor
+
+void dispatch(Translator& t, spv::Instruction op) {
+  switch (op.opcode()) {
+% for op in grammar.instructions:
+  % if op.name in handlers:
+    case spv::Op::${op.name}: return handle(t, op.as<${handlers[op.name]}>());
+  % endif
+% endfor
+    default: return handle_by_rule(t, op);
+  }
+}
+
+static void require_size(spv::ExtInst op, uint32_t least, uint32_t most) {
+  require(op.size() >= least && (op.size() <= most || most == spv::OpcodeInfo::kUnbounded), "wrong number of operands");
+}
+
+void dispatch(Translator& t, spv::ExtendedSet set, spv::ExtInst op) {
+% for name, instructions in grammar.extended.items():
+  if (set == spv::ExtendedSet::${name}) {
+    switch (op.instruction()) {
+  % for op in instructions:
+    % if parameter := handlers.get(f"{name}::{op.name}", handlers.get(f"{name}::Any")):
+      case ${op.number}: require_size(op, ${op.min_words}, ${op.max_words}); return handle(t, op.as<${parameter}>());
+    % endif
+  % endfor
+      default: unsupported("instruction ", op.instruction(), " (", op.as<spv::${name}::Any>().number(), ") of ", set);
+    }
+  }
+% endfor
+}
+
+}  // namespace spinir::vtn

@@ -28,6 +28,7 @@ subdir('src/util')
 subdir('src/spirv')
 subdir('src/nir')
 subdir('include/spinir/nir')
+subdir('src/mapping')
 subdir('src/vtn')
 subdir('src/api')
 

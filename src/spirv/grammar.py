@@ -23,7 +23,7 @@ EXTENDED_SETS = [
 # The words of OpExtInst that come before an extended instruction's own operands.
 EXTENDED_HEADER_WORDS = 5
 UNBOUNDED = 0xFF
-RESERVED = {"opcode", "size", "word", "words", "default", "signed", "and", "or", "not", "int", "float", "const"}
+RESERVED = {"asm", "data", "default", "info", "next", "opcode", "signed", "size", "word", "words"}
 POINTER_FREE_CLASSES = {"Arithmetic", "Bit", "Debug", "Derivative", "Relational_and_Logical"}
 POINTER_FREE_OPS = {"CompositeExtract", "VectorShuffle", "LoopMerge", "SelectionMerge", "Switch", "BranchConditional"}
 POINTER_FREE_OPS |= {"Branch", "LifetimeStart", "LifetimeStop", "ImageSampleImplicitLod", "ImageSampleExplicitLod"}

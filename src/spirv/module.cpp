@@ -162,6 +162,8 @@ void Module::annotate(Id target, const Annotation& annotation) {
 
 void Module::apply_group(Id group, Id target, uint32_t member) {
   require(definition(group).is<DecorationGroup>(), "%", group, " is not a decoration group");
+  require(target >= bound() || definitions_[target] == 0 || !definition(target).is<DecorationGroup>(),
+          "a decoration group cannot be applied to another");
   for (Annotation annotation : annotations(group)) {
     annotation.member = member;
     if (annotation.kind != Annotation::kName) annotate(target, annotation);

@@ -35,7 +35,7 @@ struct OneOf : First {};
 
 /// What is known of an id that has been looked at.
 struct Slot {
-  enum Kind : uint8_t { result, type, constant, variable, function, set, label, local_pointer, texel_pointer };
+  enum Kind : uint8_t { result, type, constant, variable, function, set, label, phi, local_pointer, texel_pointer };
   /// Of a constant, for the rules on initializers. Each includes the one before.
   enum Content : uint8_t { all_undefined, undefined_or_zero, anything };
   static constexpr uint32_t kNowhere = 0;
@@ -96,7 +96,7 @@ class Translator {
   const TexelPointer* texel_pointer(Id id);
 
   /// A constant of any type, open or not. A global variable gives its address.
-  const Constant* constant(Id id) { return static_cast<const Constant*>(declared_constant(id).object); }
+  const Constant* constant(Id id);
   /// The bits of a scalar constant that is not open; empty for any other id.
   std::optional<uint64_t> try_literal(Id id);
   /// The value of an integer constant that is not open.
@@ -131,6 +131,8 @@ class Translator {
 
   // Memory.
 
+  /// A member, or an element at a constant index.
+  Def* deref_child(Def* parent, uint32_t index);
   /// The deref of a new local variable.
   Def* temporary(const Type* temporary_type);
   Value load(Def* from, const Type* as_type, const MemoryOperands& how = {});
@@ -167,7 +169,6 @@ class Translator {
   /// Builds what a module-scope instruction declares, if that has not happened yet.
   Slot& declared(Id id);
   Slot& declared(Id id, Slot::Kind kind);
-  Slot& declared_constant(Id id);
   /// The bits that the options give a specialisation constant.
   std::optional<uint64_t> specialization(uint32_t spec_id) const;
 
@@ -205,6 +206,7 @@ class Translator {
   uint32_t block = 1;
   const DominatorTree* dominators = nullptr;  ///< Over its blocks, counted from `entry_block`.
   nir::SsaBuilder* ssa = nullptr;
+  std::array<Def*, kMaxLeaves> small_indices{};
 
   Vector<std::pair<spv::Function, nir::Function*>> pending_functions;
   Vector<Call> calls;
@@ -221,7 +223,7 @@ class Translator {
 
   const Value& distant_value(Id id);
   void adjust_leaf(Value& leaf);
-  void declare(spv::Instruction declaration);
+  void declare_in_order(spv::Instruction stop);
 
   std::span<Slot*> slots_;
   std::pmr::unordered_map<uint32_t, uint64_t> specialization_;

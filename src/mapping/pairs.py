@@ -57,6 +57,12 @@ MAPPINGS = [
     Mapping("Dim", "Dim", names("Dim1D=d1 Dim2D=d2 Dim3D=d3 SubpassData=subpass TileImageDataEXT=tile")),
     Mapping("ImageFormat", "ImageFormat"),
     Mapping("Scope", "Scope"),
+    Mapping(
+        "MemorySemantics",
+        "Semantics",
+        names("""SequentiallyConsistent=sequential UniformMemory=buffer SubgroupMemory=subgroup WorkgroupMemory=shared
+            CrossWorkgroupMemory=global AtomicCounterMemory=atomic_counter ImageMemory=image OutputMemory=output"""),
+    ),
     Mapping("LinkageType", "Linkage", names("LinkOnceODR=link_once")),
     Mapping("Decoration", "Qualifier", names("ExplicitInterpAMD=explicit_interp")),
     Mapping("Decoration", "Field"),

@@ -212,6 +212,9 @@ class Translator {
   Vector<Call> calls;
   std::pmr::unordered_map<Id, uint32_t> files;  ///< The Location::file of each OpString.
   uint32_t num_node_outputs = 0;
+  // What the NV extensions name without an id, once it has been looked for.
+  std::pmr::unordered_map<uint64_t, Id> located{&scratch};  ///< Variables by storage class and location.
+  nir::Variable* primitive_indices = nullptr;
 
  private:
   template <class Predicate>

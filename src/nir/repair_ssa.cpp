@@ -21,6 +21,13 @@ class Repair {
     }
     bool broken = false;
     for (Block& block : function_.blocks()) {
+      for_each_stray_use(block, [&](Def*& use, Instr* before) {
+        if (!use->is_deref()) return;
+        use = copy_derefs(use, {&block, before}, kLongestCopiedChain);
+        broken = true;
+      });
+    }
+    for (Block& block : function_.blocks()) {
       for_each_stray_use(block, [&](Def*& use, Instr*) {
         if (slots_[use->index] == 0) slots_[use->index] = ssa_.add_slots(1) + 1;
         broken = true;
@@ -33,11 +40,26 @@ class Repair {
   }
 
  private:
+  static constexpr unsigned kLongestCopiedChain = 32;
+
+  bool is_stray(const Def* def, const Block& block) const {
+    return def->index < homes_.size() && !dominance_.dominates(*homes_[def->index], block);
+  }
+
+  // A logical pointer cannot pass through a phi, so the derefs that lead to it are repeated where it is used.
+  Def* copy_derefs(Def* def, Cursor at, unsigned budget) {
+    if (budget == 0 || !def->is_deref() || !is_stray(def, *at.block)) return def;
+    Def* copy = function_.copy_instr(*def);
+    for (Def*& src : copy->srcs()) src = copy_derefs(src, at, budget - 1);
+    at.block->insert(copy, at.before);
+    return copy;
+  }
+
   // Visits the uses that take place in `block`, which include the phi sources on its outgoing edge.
   template <class Visit>
   void for_each_stray_use(Block& block, Visit visit) {
     const auto check = [&](Def*& use, Instr* before) {
-      if (use->index < homes_.size() && !dominance_.dominates(*homes_[use->index], block)) visit(use, before);
+      if (is_stray(use, block)) visit(use, before);
     };
     for (Instr& instr : block.instrs()) {
       if (instr.op == Op::phi) continue;
@@ -51,7 +73,7 @@ class Repair {
 
   void reroute(Block& block) {
     for (Instr& instr : block.instrs()) {
-      if (slots_[instr.index] != 0) ssa_.write(slots_[instr.index] - 1, block, &instr);
+      if (instr.index < slots_.size() && slots_[instr.index] != 0) ssa_.write(slots_[instr.index] - 1, block, &instr);
     }
     for_each_stray_use(block, [&](Def*& use, Instr* before) {
       Def* value = ssa_.read(slots_[use->index] - 1, block, use->shape);

@@ -40,3 +40,4 @@ core_sources += files(
   'type.cpp',
   'type_table.cpp',
 )
+subdir('lower')

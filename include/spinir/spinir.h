@@ -1,14 +1,7 @@
+/// The C API of spinir, for C99 and later and for C++.
 #pragma once
 
-#define SPINIR_API __attribute__((visibility("default")))
-
-#ifdef __cplusplus
-extern "C" {
-#endif
-
-/// The library's version, as "MAJOR.MINOR.PATCH".
-SPINIR_API const char* spinir_version(void);
-
-#ifdef __cplusplus
-}
-#endif
+#include "spinir/context.h"
+#include "spinir/module.h"
+#include "spinir/shader.h"
+#include "spinir/translate.h"

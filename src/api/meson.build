@@ -1,4 +1,14 @@
-core_sources += files('version.cpp')
+core_sources += files(
+  'arguments.cpp',
+  'context.cpp',
+  'debug.cpp',
+  'memory.cpp',
+  'module.cpp',
+  'options.cpp',
+  'shader.cpp',
+  'spec_constants.cpp',
+  'translate.cpp',
+)
 api_symbols = meson.current_source_dir() / 'spinir.map'
 generated_headers += configure_file(
   output: 'config.h',

@@ -16,6 +16,8 @@ add_project_arguments(
 # ALU ops must round as written. Nothing reads errno or the exception flags, and that lets their loops vectorise.
 add_project_arguments('-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math', language: 'cpp')
 
+sanitized = get_option('b_sanitize') != 'none'
+
 python = import('python').find_installation('python3', modules: ['mako'])
 spirv_headers_dep = dependency('SPIRV-Headers', include_type: 'system')
 spirv_grammar_dir = spirv_headers_dep.get_variable('includedir') / 'spirv' / 'unified1'

@@ -1,0 +1,6 @@
+# Installed tools find SPIRV-Tools where the build did, which may be a conda environment.
+tools_rpath = spirv_tools_dep.get_variable('libdir')
+
+subdir('common')
+subdir('spirv2nir')
+subdir('spinir-bench')

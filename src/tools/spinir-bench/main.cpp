@@ -1,0 +1,84 @@
+#include <cstdio>
+#include <filesystem>
+#include <string>
+
+#include "tools/common/command_line.h"
+#include "tools/common/files.h"
+#include "tools/common/module_file.h"
+#include "tools/common/stage.h"
+#include "tools/spinir-bench/mesa.h"
+#include "tools/spinir-bench/ours.h"
+#include "tools/spinir-bench/table.h"
+
+namespace spinir::bench {
+namespace {
+
+struct Arguments {
+  std::string manifest;
+  std::string tsv;
+  std::string mesa;
+  std::string mesa_tsv;
+  std::string filter;
+  bool check = false;
+};
+
+Arguments parse_arguments(int argc, char** argv) {
+  Arguments arguments;
+  CLI::App app("Times spinir, and Mesa beside it, on the entry points of a manifest.", "spinir-bench");
+  app.add_option("MANIFEST", arguments.manifest, "A table with the columns file, stage and entry")->required();
+  app.add_option("--tsv", arguments.tsv, "Write our figures for each entry point")->option_text("FILE");
+  auto* mesa =
+      app.add_option("--mesa", arguments.mesa, "Also time this libvulkan_lvp.so of Mesa 26.2.3, and print ratios")
+          ->option_text("LIBRARY");
+  app.add_option("--mesa-tsv", arguments.mesa_tsv, "Write Mesa's figures")->option_text("FILE")->needs(mesa);
+  app.add_option("--filter", arguments.filter, "Take only the files whose name contains this")->option_text("TEXT");
+  app.add_flag("--check", arguments.check, "Take no figures, and exit with 1 if a row crashes")->excludes(mesa);
+  app.footer("Example: spinir-bench corpus/manifest.tsv --tsv ours.tsv --mesa mesa/lib/libvulkan_lvp.so");
+  tools::parse_command_line(app, argc, argv);
+  return arguments;
+}
+
+/// The two compilers take turns row by row, so that a busy machine slows both.
+void run_row(const Arguments& arguments, Row& row) {
+  const std::string label = concat(row.file, " ", row.stage, " ", row.entry);
+  tools::ModuleFile file{std::filesystem::path(arguments.manifest).parent_path() / row.file};
+  const std::string bytes = tools::read_file(file.path);
+  Job job{.stage = tools::parse_stage(row.stage), .entry = row.entry.c_str(), .label = label.c_str()};
+  try {
+    file.decode(bytes);
+  } catch (const Error& error) {
+    std::fputs(file.describe(error).c_str(), stderr);
+    row.ours.status = row.mesa.status = Status::rejected;
+    return;
+  }
+  job.words = file.words;
+  row.ours = isolated([&] { return arguments.check ? check_ours(job) : measure_ours(job); });
+  if (row.ours.status == Status::crashed) std::fprintf(stderr, "%s: crashed\n", job.label);
+  if (!arguments.mesa.empty()) row.mesa = isolated([&] { return measure_mesa(job); });
+}
+
+bool run(const Arguments& arguments) {
+  std::vector<Row> rows = read_manifest(arguments.manifest);
+  std::erase_if(rows, [&](const Row& row) { return row.file.find(arguments.filter) == std::string::npos; });
+  if (!arguments.mesa.empty()) load_mesa(arguments.mesa);
+  for (Row& row : rows) run_row(arguments, row);
+
+  if (!arguments.tsv.empty()) tools::write_file(arguments.tsv, format_results(rows, &Row::ours));
+  if (!arguments.mesa_tsv.empty()) tools::write_file(arguments.mesa_tsv, format_results(rows, &Row::mesa));
+  const std::string summary = format_totals(rows) + (arguments.mesa.empty() ? "" : "\n" + format_ratios(rows));
+  std::fputs(summary.c_str(), arguments.tsv == "-" || arguments.mesa_tsv == "-" ? stderr : stdout);
+  return !arguments.check ||
+         std::ranges::none_of(rows, [](const Row& row) { return row.ours.status == Status::crashed; });
+}
+
+}  // namespace
+}  // namespace spinir::bench
+
+int main(int argc, char** argv) {
+  try {
+    return spinir::bench::run(spinir::bench::parse_arguments(argc, argv)) ? EXIT_SUCCESS : EXIT_FAILURE;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "spinir-bench: error: %s\n", error.what());
+    return EXIT_FAILURE;
+  }
+}

@@ -1,0 +1,59 @@
+#include "tools/spinir-bench/measure.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <sstream>
+#include <system_error>
+
+namespace spinir::bench {
+namespace {
+
+constexpr unsigned kTimeoutSeconds = 60;
+
+bool is_free(std::string_view op) {
+  return op == "load_const" || op == "undefined" || op == "mov" || op == "phi" || op.starts_with("vec") ||
+         op.starts_with("deref_") || op.starts_with("@vulkan_resource_") || op == "@load_vulkan_descriptor";
+}
+
+// An exception ends the child here; it must not unwind into the parent's loop.
+[[noreturn]] void run_child(const std::function<Result()>& measure, int pipe) noexcept {
+  alarm(kTimeoutSeconds);
+  const Result result = measure();
+  _exit(write(pipe, &result, sizeof(result)) == sizeof(result) ? 0 : 1);
+}
+
+}  // namespace
+
+Result isolated(const std::function<Result()>& measure) {
+  std::array<int, 2> ends{};
+  const pid_t child = pipe(ends.data()) == 0 ? fork() : -1;
+  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
+  if (child == 0) run_child(measure, ends[1]);
+
+  close(ends[1]);
+  Result result;
+  const bool finished = read(ends[0], &result, sizeof(result)) == sizeof(result);
+  close(ends[0]);
+  waitpid(child, nullptr, 0);
+  return finished ? result : Result{};
+}
+
+uint64_t count_operations(std::string_view text) {
+  uint64_t total = 0;
+  std::istringstream lines{std::string(text)};
+  for (std::string line; std::getline(lines, line);) {
+    std::string first, name, equals, op;
+    std::istringstream(line) >> first >> name >> equals >> op;
+    if (first.starts_with('@') || first == "if") ++total;
+    if (!name.starts_with('%') || equals != "=" || is_free(op)) continue;
+    const size_t x = first.find('x');
+    total += x == std::string::npos ? 1 : std::strtoul(first.c_str() + x + 1, nullptr, 10);
+  }
+  return total;
+}
+
+}  // namespace spinir::bench

@@ -1,0 +1,60 @@
+#include "tools/spirv2nir/info.h"
+
+#include <nlohmann/json.hpp>
+
+#include "api/spec_constants.h"
+#include "tools/common/entry_points.h"
+
+namespace spinir::spirv2nir {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json workarounds(vtn::Workaround active) {
+  Json list = Json::array();
+  for (const vtn::WorkaroundInfo& info : vtn::all_workarounds()) {
+    if (has(active, info.workaround)) list.push_back({{"name", info.name}, {"reason", info.reason}});
+  }
+  return list;
+}
+
+Json entry_points(const spv::Module& module) {
+  Json list = Json::array();
+  for (const spv::EntryPointInfo& entry : module.entry_points)
+    list.push_back({{"name", entry.name}, {"stage", tools::stage_name(entry)}});
+  return list;
+}
+
+Json capabilities(const spv::Module& module) {
+  Json list = Json::array();
+  for (const spv::OpCapability op : module.capabilities) {
+    const spv::Capability capability = op.capability();
+    list.push_back(index_of(capability) ? concat(capability) : concat(static_cast<uint32_t>(capability)));
+  }
+  return list;
+}
+
+Json spec_constants(const spv::Module& module) {
+  Json list = Json::array();
+  for (const api::SpecConstant& constant : api::spec_constants(module, std::pmr::new_delete_resource()))
+    list.push_back({{"id", constant.id}, {"name", constant.name}, {"type", name_of(constant.type)}});
+  return list;
+}
+
+}  // namespace
+
+std::string describe_module(const spv::Module& module, const vtn::Options& options) {
+  const spv::Generator generator = module.generator();
+  const Json info = {
+      {"version", concat(module.version() >> 16, ".", module.version() >> 8 & 0xff)},
+      {"generator",
+       {{"id", generator.id}, {"name", spv::generator_name(generator.id)}, {"version", generator.version}}},
+      {"workarounds", workarounds(vtn::active_workarounds(module, options))},
+      {"entry_points", entry_points(module)},
+      {"capabilities", capabilities(module)},
+      {"spec_constants", spec_constants(module)},
+  };
+  return info.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace spinir::spirv2nir

@@ -1,0 +1,106 @@
+#include <cstdio>
+#include <cstdlib>
+
+#include "api/context.h"
+#include "spinir/nir/text.h"
+#include "spinir/nir/validate.h"
+#include "tools/common/entry_points.h"
+#include "tools/common/files.h"
+#include "tools/common/module_file.h"
+#include "tools/common/stage.h"
+#include "tools/common/values.h"
+#include "tools/spirv2nir/arguments.h"
+#include "tools/spirv2nir/info.h"
+
+namespace spinir::spirv2nir {
+namespace {
+
+void print_warning(void* file, const spinir_message* message) {
+  if (message->level != SPINIR_LOG_WARNING) return;
+  Error warning(ErrorCode::invalid, message->text);
+  if (message->word_offset != SPINIR_NO_OFFSET) warning.word_offset = message->word_offset;
+  std::fputs(static_cast<const tools::ModuleFile*>(file)->describe(warning, "warning").c_str(), stderr);
+}
+
+spinir_context_options logging_to(tools::ModuleFile& file) {
+  spinir_context_options options{};
+  options.user = &file;
+  options.log = print_warning;
+  return options;
+}
+
+vtn::Options translation_options(const Arguments& arguments) {
+  vtn::Options options;
+  if (arguments.opengl) options.environment = nir::Environment::opengl;
+  if (arguments.library) options.extent = vtn::Extent::library;
+  if (arguments.stage) options.stage = tools::parse_stage(*arguments.stage);
+  options.entry_point = arguments.entry;
+  options.open_spec_constants = arguments.open_spec;
+  options.keep_names = true;
+  options.debug_info = arguments.debug_info;
+  return options;
+}
+
+/// Takes one file from its bytes to the output.
+class Job {
+ public:
+  explicit Job(const Arguments& arguments)
+      : arguments_(arguments),
+        options_(translation_options(arguments)),
+        file_{arguments.input},
+        context_(std::pmr::new_delete_resource(), logging_to(file_)) {}
+
+  /// Explains a failure on standard error.
+  std::optional<std::string> run(std::string_view bytes) {
+    try {
+      return arguments_.info ? describe_module(index(bytes), options_) : nir::print(*load(bytes));
+    } catch (const Error& error) {
+      std::fputs(file_.describe(error).c_str(), stderr);
+      return std::nullopt;
+    }
+  }
+
+ private:
+  spv::Module index(std::string_view bytes) {
+    file_.decode(bytes);
+    arena_.set_limit(vtn::memory_limit(file_.words.size()));
+    return {file_.words, arena_, true};
+  }
+
+  nir::ShaderPtr load(std::string_view bytes) {
+    if (tools::is_nir_text(bytes)) return nir::parse(bytes);
+    const spv::Module module = index(bytes);
+    tools::check_entry_point_choice(module, options_);
+    vtn::Options options = options_;
+    const std::vector<nir::SpecValue> values = tools::parse_specialization(arguments_.spec, module);
+    options.specialization = values;
+    nir::ShaderPtr shader = context_.translate(file_.words, options);
+    nir::validate(*shader);
+    return shader;
+  }
+
+  const Arguments& arguments_;
+  vtn::Options options_;
+  tools::ModuleFile file_;
+  api::Context context_;
+  Arena arena_{std::pmr::new_delete_resource()};
+};
+
+}  // namespace
+}  // namespace spinir::spirv2nir
+
+int main(int argc, char** argv) {
+  using namespace spinir;
+  try {
+    const spirv2nir::Arguments arguments = spirv2nir::parse_arguments(argc, argv);
+    spirv2nir::Job job(arguments);
+    const std::optional<std::string> output = job.run(tools::read_file(arguments.input));
+    if (output) tools::write_file(arguments.output, *output);
+    return output ? EXIT_SUCCESS : EXIT_FAILURE;
+  } catch (const std::bad_alloc&) {
+    std::fputs("spirv2nir: error: out of memory\n", stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "spirv2nir: error: %s\n", error.what());
+  }
+  return EXIT_FAILURE;
+}

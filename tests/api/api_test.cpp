@@ -1,0 +1,342 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <cstring>
+#include <set>
+#include <thread>
+
+#include "spinir/spinir.h"
+#include "support/assemble.h"
+#include "support/files.h"
+
+namespace spinir::test {
+namespace {
+
+using Words = std::vector<uint32_t>;
+
+constexpr uint32_t kMatrix = 0, kShader = 1, kGeometry = 2;
+constexpr uint32_t kOldGlslang = 0x00080002;
+
+constexpr const char* kTwoStages = R"(
+  OpCapability Shader
+  OpMemoryModel Logical GLSL450
+  OpEntryPoint Vertex %main "main"
+  OpEntryPoint GLCompute %main "main"
+  OpExecutionMode %main LocalSize 1 1 1
+  %void = OpTypeVoid
+  %type = OpTypeFunction %void
+  %main = OpFunction %void None %type
+  %entry = OpLabel
+  OpReturn
+  OpFunctionEnd)";
+
+constexpr const char* kUndefinedId = R"(
+  OpCapability Shader
+  OpMemoryModel Logical GLSL450
+  OpEntryPoint Vertex %main "main"
+  %file = OpString "a.vert"
+  %void = OpTypeVoid
+  %float = OpTypeFloat 32
+  %type = OpTypeFunction %void
+  %main = OpFunction %void None %type
+  %entry = OpLabel
+  OpLine %file 7 3
+  %bad = OpFNegate %float %99
+  OpReturn
+  OpFunctionEnd)";
+
+Words square() { return assemble(read_file(source_path("examples/square.spvasm")), {.version = 0x00010300}); }
+
+template <class Options>
+Options sized() {
+  Options options{};
+  options.size = sizeof(options);
+  return options;
+}
+
+bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+/// Takes the blob.
+std::string text_of(spinir_blob* blob) {
+  std::string text = blob ? std::string(blob->data, blob->size) : "";
+  spinir_blob_destroy(blob);
+  return text;
+}
+
+std::string print(spinir_context* context, const spinir_shader* shader) {
+  spinir_blob* text = nullptr;
+  EXPECT_EQ(spinir_shader_print(context, shader, &text), SPINIR_SUCCESS);
+  return text_of(text);
+}
+
+class Api : public testing::Test {
+ protected:
+  Api() {
+    auto logging = sized<spinir_context_options>();
+    logging.user = &log;
+    logging.log = [](void* user, const spinir_message* message) {
+      static_cast<std::vector<std::string>*>(user)->emplace_back(message->text);
+    };
+    EXPECT_EQ(spinir_context_create(&logging, &context), SPINIR_SUCCESS);
+  }
+  ~Api() override {
+    spinir_shader_destroy(shader);
+    spinir_context_destroy(context);
+  }
+
+  spinir_result translate(const Words& words, const spinir_translate_options* given = nullptr) {
+    spinir_shader_destroy(shader);
+    return spinir_translate(context, words.data(), words.size(), given ? given : &options, &shader);
+  }
+  std::string nir(const Words& words) { return translate(words) == SPINIR_SUCCESS ? print(context, shader) : error(); }
+  std::string error() const { return spinir_context_error(context)->text; }
+
+  spinir_context* context = nullptr;
+  spinir_shader* shader = nullptr;
+  spinir_translate_options options = sized<spinir_translate_options>();
+  std::vector<std::string> log;
+};
+
+TEST_F(Api, TranslatesEitherByteOrder) {
+  Words words = square();
+  const std::string text = nir(words);
+  EXPECT_TRUE(contains(text, "fmul")) << text;
+  EXPECT_EQ(spinir_shader_validate(context, shader), SPINIR_SUCCESS);
+  for (uint32_t& word : words) word = __builtin_bswap32(word);
+  EXPECT_EQ(nir(words), text);
+}
+
+TEST_F(Api, AnErrorHasItsPlaceAndLastsOneCall) {
+  const Words words = assemble(kUndefinedId);
+  EXPECT_EQ(translate(words), SPINIR_ERROR_INVALID);
+  EXPECT_EQ(shader, nullptr);
+  const spinir_message message = *spinir_context_error(context);
+  EXPECT_EQ(message.word_offset, words.size() - 6);
+  EXPECT_TRUE(contains(message.text, "%99")) << message.text;
+  EXPECT_STREQ(message.file, "a.vert");
+  EXPECT_EQ(message.line, 7U);
+  EXPECT_EQ(message.column, 3U);
+  EXPECT_EQ(log, std::vector<std::string>{message.text});
+
+  EXPECT_EQ(translate(square()), SPINIR_SUCCESS);
+  EXPECT_EQ(spinir_context_error(context), nullptr);
+}
+
+TEST_F(Api, NameAndStagePickTheEntryPoint) {
+  const Words words = assemble(kTwoStages);
+  EXPECT_EQ(translate(words), SPINIR_ERROR_NOT_FOUND);
+  options.extent = SPINIR_EXTENT_ALL_ENTRY_POINTS;
+  EXPECT_EQ(translate(words), SPINIR_SUCCESS);
+  options.extent = SPINIR_EXTENT_ENTRY_POINT;
+  options.stage = SPINIR_STAGE_COMPUTE;
+  EXPECT_EQ(translate(words), SPINIR_SUCCESS);
+  options.entry_point = "other";
+  EXPECT_EQ(translate(words), SPINIR_ERROR_NOT_FOUND);
+}
+
+TEST_F(Api, ACapabilityMustBeEnabled) {
+  options.capabilities = &kMatrix;
+  options.num_capabilities = 1;
+  EXPECT_EQ(translate(square()), SPINIR_ERROR_UNSUPPORTED);
+  EXPECT_TRUE(contains(error(), "Shader")) << error();
+  options.capabilities = &kGeometry;
+  EXPECT_EQ(translate(square()), SPINIR_SUCCESS);
+
+  EXPECT_TRUE(spinir_capability_is_supported(kShader));
+  EXPECT_FALSE(spinir_capability_is_supported(999999));
+  EXPECT_STREQ(spinir_capability_name(kGeometry), "Geometry");
+}
+
+TEST_F(Api, TheFirstSpecializationWins) {
+  const float first = 2.5F, second = 8;
+  std::array<spinir_specialization, 3> values = {{{77, 4, &second}, {0, 4, &first}, {0, 4, &second}}};
+  options.specializations = values.data();
+  options.num_specializations = values.size();
+  EXPECT_TRUE(contains(nir(square()), "0x40200000"));
+  values[0].size = 3;
+  EXPECT_EQ(translate(square()), SPINIR_ERROR_ARGUMENT);
+}
+
+TEST_F(Api, FlagsSwitchOptions) {
+  EXPECT_FALSE(contains(nir(square()), "numbers"));
+  options.flags = SPINIR_TRANSLATE_KEEP_NAMES;
+  EXPECT_TRUE(contains(nir(square()), "numbers"));
+  options.flags = 1U << 30;
+  EXPECT_EQ(translate(square()), SPINIR_ERROR_UNSUPPORTED);
+}
+
+TEST_F(Api, OlderAndNewerOptionStructsWork) {
+  struct {
+    spinir_translate_options known;
+    uint64_t added;
+  } newer{};
+  newer.known.size = sizeof(newer);
+  EXPECT_EQ(translate(square(), &newer.known), SPINIR_SUCCESS);
+  newer.added = 1;
+  EXPECT_EQ(translate(square(), &newer.known), SPINIR_ERROR_UNSUPPORTED);
+
+  std::memset(&options, 0xff, sizeof(options));
+  options.entry_point = "main";
+  options.size = offsetof(spinir_translate_options, stage);
+  EXPECT_EQ(translate(square()), SPINIR_SUCCESS);
+  options.size = 0;
+  EXPECT_EQ(translate(square()), SPINIR_ERROR_ARGUMENT);
+}
+
+TEST_F(Api, BadArgumentsAreErrors) {
+  spinir_blob* blob = nullptr;
+  EXPECT_EQ(spinir_translate(nullptr, nullptr, 0, nullptr, &shader), SPINIR_ERROR_ARGUMENT);
+  EXPECT_EQ(spinir_translate(context, nullptr, 8, nullptr, &shader), SPINIR_ERROR_ARGUMENT);
+  EXPECT_EQ(spinir_translate(context, nullptr, 0, nullptr, nullptr), SPINIR_ERROR_ARGUMENT);
+  EXPECT_EQ(spinir_translate(context, nullptr, 0, nullptr, &shader), SPINIR_ERROR_INVALID);
+  EXPECT_EQ(spinir_shader_print(context, nullptr, &blob), SPINIR_ERROR_ARGUMENT);
+  options.stage = SPINIR_STAGE_KERNEL + 1;
+  EXPECT_EQ(translate(square()), SPINIR_ERROR_ARGUMENT);
+
+  auto half = sized<spinir_context_options>();
+  half.deallocate = [](void*, void*) {};
+  spinir_context* other = context;
+  EXPECT_EQ(spinir_context_create(&half, &other), SPINIR_ERROR_ARGUMENT);
+  EXPECT_EQ(other, nullptr);
+}
+
+TEST_F(Api, TextAndBytesLoadBack) {
+  const std::string text = nir(square());
+  spinir_blob* blob = nullptr;
+  ASSERT_EQ(spinir_shader_serialize(context, shader, &blob), SPINIR_SUCCESS);
+  std::string bytes = text_of(blob);
+
+  spinir_shader_destroy(shader);
+  ASSERT_EQ(spinir_shader_parse(context, text.data(), text.size(), &shader), SPINIR_SUCCESS);
+  EXPECT_EQ(print(context, shader), text);
+  spinir_shader_destroy(shader);
+  ASSERT_EQ(spinir_shader_deserialize(context, bytes.data(), bytes.size(), &shader), SPINIR_SUCCESS);
+  EXPECT_EQ(print(context, shader), text);
+
+  spinir_shader_destroy(shader);
+  bytes[bytes.size() / 2] ^= 1;
+  EXPECT_EQ(spinir_shader_deserialize(context, bytes.data(), bytes.size(), &shader), SPINIR_ERROR_CACHE_MISS);
+  EXPECT_TRUE(log.empty());
+}
+
+TEST_F(Api, InspectsAModule) {
+  const Words words = assemble(kTwoStages, {.generator = kOldGlslang, .version = 0x00010200});
+  spinir_module_info* info = nullptr;
+  ASSERT_EQ(spinir_module_inspect(context, words.data(), words.size(), nullptr, &info), SPINIR_SUCCESS);
+  EXPECT_EQ(info->version, 0x00010200U);
+  EXPECT_EQ(info->generator_id, 8);
+  EXPECT_EQ(info->generator_version, 2);
+  EXPECT_TRUE(contains(info->generator_name, "Glslang"));
+  ASSERT_EQ(info->num_entry_points, 2U);
+  EXPECT_STREQ(info->entry_points[1].name, "main");
+  EXPECT_EQ(info->entry_points[1].stage, SPINIR_STAGE_COMPUTE);
+  EXPECT_EQ(Words(info->capabilities, info->capabilities + info->num_capabilities), Words{kShader});
+  EXPECT_TRUE(std::any_of(info->workarounds, info->workarounds + info->num_workarounds,
+                          [](const spinir_workaround& workaround) { return contains(workaround.name, "barrier"); }));
+  spinir_module_info_destroy(info);
+}
+
+TEST_F(Api, VerifiesForOpenGl) {
+  Words words = square();
+  const uint32_t value = 0;
+  const std::array<spinir_specialization, 2> values = {{{0, 4, &value}, {1, 4, &value}}};
+  std::array<bool, 2> defined{};
+  const auto verify = [&] {
+    return spinir_module_verify_gl(context, words.data(), words.size(), &options, defined.data());
+  };
+  options.entry_point = "main";
+  options.stage = SPINIR_STAGE_COMPUTE;
+  options.specializations = values.data();
+  options.num_specializations = 1;
+  EXPECT_EQ(verify(), SPINIR_SUCCESS);
+  options.num_specializations = 2;
+  EXPECT_EQ(verify(), SPINIR_ERROR_UNKNOWN_SPEC_ID);
+  EXPECT_TRUE(defined[0] && !defined[1]);
+  options.stage = SPINIR_STAGE_VERTEX;
+  EXPECT_EQ(verify(), SPINIR_ERROR_NOT_FOUND);
+  words[0] = 0;
+  EXPECT_EQ(verify(), SPINIR_ERROR_INVALID);
+}
+
+TEST_F(Api, ThreadsWithTheirOwnContextsAgree) {
+  const Words words = square();
+  const std::string expected = nir(words);
+  const auto work = [&] {
+    spinir_context* own = nullptr;
+    spinir_context_create(nullptr, &own);
+    for (int i = 0; i < 100; ++i) {
+      spinir_shader* translated = nullptr;
+      spinir_translate(own, words.data(), words.size(), nullptr, &translated);
+      EXPECT_EQ(print(own, translated), expected);
+      EXPECT_EQ(print(own, shader), expected);
+      spinir_shader_destroy(translated);
+    }
+    spinir_context_destroy(own);
+  };
+  const std::jthread other(work);
+  work();
+}
+
+/// Allocation callbacks that fail one allocation, and track the rest.
+struct Allocator {
+  spinir_context_options options() {
+    auto result = sized<spinir_context_options>();
+    result.user = this;
+    result.allocate = [](void* user, size_t bytes, size_t alignment) -> void* {
+      auto& self = *static_cast<Allocator*>(user);
+      if (self.calls++ == self.failing_call) return nullptr;
+      return *self.live.insert(std::aligned_alloc(alignment, (bytes + alignment - 1) / alignment * alignment)).first;
+    };
+    result.deallocate = [](void* user, void* block) {
+      EXPECT_EQ(static_cast<Allocator*>(user)->live.erase(block), 1U);
+      std::free(block);
+    };
+    return result;
+  }
+
+  size_t failing_call = SIZE_MAX;
+  size_t calls = 0;
+  std::set<void*> live{};
+};
+
+/// Every function that allocates, until one fails.
+spinir_result use_everything(const spinir_context_options& callbacks, const Words& words) {
+  spinir_context* context = nullptr;
+  spinir_module_info* info = nullptr;
+  spinir_shader *shader = nullptr, *parsed = nullptr, *loaded = nullptr;
+  spinir_blob *text = nullptr, *bytes = nullptr;
+  spinir_result result = spinir_context_create(&callbacks, &context);
+  if (!result) result = spinir_module_inspect(context, words.data(), words.size(), nullptr, &info);
+  if (!result) result = spinir_module_verify_gl(context, words.data(), words.size(), nullptr, nullptr);
+  if (!result) result = spinir_translate(context, words.data(), words.size(), nullptr, &shader);
+  if (!result) result = spinir_shader_validate(context, shader);
+  if (!result) result = spinir_shader_print(context, shader, &text);
+  if (!result) result = spinir_shader_parse(context, text->data, text->size, &parsed);
+  if (!result) result = spinir_shader_serialize(context, shader, &bytes);
+  if (!result) result = spinir_shader_deserialize(context, bytes->data, bytes->size, &loaded);
+
+  // The context goes first, since what it made may outlive it.
+  spinir_context_destroy(context);
+  spinir_module_info_destroy(info);
+  for (spinir_shader* each : {shader, parsed, loaded}) spinir_shader_destroy(each);
+  for (spinir_blob* each : {text, bytes}) spinir_blob_destroy(each);
+  return result;
+}
+
+TEST(Allocation, EachFailureIsAnErrorAndLeaksNothing) {
+  const Words words = square();
+  Allocator plenty;
+  ASSERT_EQ(use_everything(plenty.options(), words), SPINIR_SUCCESS);
+  EXPECT_TRUE(plenty.live.empty());
+  ASSERT_GT(plenty.calls, 10U);
+  for (size_t call = 0; call < plenty.calls; ++call) {
+    Allocator failing{.failing_call = call};
+    EXPECT_EQ(use_everything(failing.options(), words), SPINIR_ERROR_OUT_OF_MEMORY) << "allocation " << call;
+    EXPECT_TRUE(failing.live.empty()) << "allocation " << call;
+  }
+}
+
+}  // namespace
+}  // namespace spinir::test

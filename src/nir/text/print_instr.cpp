@@ -1,0 +1,219 @@
+#include "nir/text/print_instr.h"
+
+#include <cmath>
+
+#include "nir/validate/rules.h"
+#include "spinir/nir/evaluate.h"
+#include "spinir/nir/views.h"
+
+namespace spinir::nir::text {
+namespace {
+
+// Defs have no type, so this is a guess, for the reader only: integers seldom have the bits of an everyday float.
+bool looks_like_float(uint64_t value, unsigned bits) {
+  if (bits < 16) return false;
+  const double magnitude = std::abs(decode_float(value, bits));
+  return magnitude > (bits == 16 ? 1e-4 : 1e-20) && magnitude < 1e20;
+}
+
+std::string spell_swizzle(const Instr& alu, unsigned i) {
+  const unsigned count = alu.components_read(i);
+  const unsigned available = alu.src(i)->num_components();
+  if (count == available && alu.swizzle(i) == Swizzle::identity().first(count)) return "";
+  std::string text = ".";
+  for (unsigned c = 0; c < count; ++c) {
+    const unsigned component = alu.swizzle(i)[c];
+    text += component < available ? component_letters(available)[component] : '?';
+  }
+  return text;
+}
+
+void add_write_mask(List& list, const Instr& store, uint32_t mask) {
+  const unsigned components = stored_value(store)->num_components();
+  if (mask == bit_mask(components)) return;
+  std::string letters;
+  for (unsigned c = 0; c < components; ++c) {
+    if ((mask >> c & 1) != 0) letters += component_letters(components)[c];
+  }
+  list.add("write_mask=", mask == 0 || mask > bit_mask(components) ? spell_hex(mask) : letters);
+}
+
+// Zero is left out where it means "none", and written where it is one choice among others.
+void add_index(List& list, Index index, uint32_t value) {
+  const IndexInfo info = index_info(index);
+  if (info.kind == IndexInfo::op) {
+    list.add(index, "=", static_cast<Op>(value));
+  } else if (info.kind == IndexInfo::enumerator) {
+    const std::string_view name = info.names[value];
+    if (name != "none" && name != "void") list.add(index, "=", name);
+  } else if (value != 0 || index == Index::param_idx) {
+    if (info.kind == IndexInfo::boolean) return list.add(index);
+    list.add(index, "=", info.kind == IndexInfo::flags ? spell_flags(value, info.names) : concat(value));
+  }
+}
+
+void add_indices(List& list, const Instr& instr) {
+  for (unsigned i = 0; i < instr.info().num_indices; ++i) {
+    const Index index = instr.info().indices[i];
+    const bool is_in_syntax =
+        index == Index::member || index == Index::tex_srcs || (index == Index::dest_type && Tex::matches(instr.op));
+    if (index == Index::write_mask) {
+      add_write_mask(list, instr, instr.indices()[i]);
+    } else if (!is_in_syntax) {
+      add_index(list, index, instr.indices()[i]);
+    }
+  }
+}
+
+}  // namespace
+
+void InstrPrinter::enter(const Block& block) {
+  preds_ = block.preds();
+  if (block.first && block.first->op == Op::phi) slots_ = numbers_.sorted_slots(block);
+}
+
+void InstrPrinter::print(const Instr& instr) {
+  if (!instr.shape.empty()) {
+    // A deref names its mode beside its type.
+    put(instr.is_deref() ? "ptr" : concat(instr.shape), " ");
+    print_def(&instr);
+    put(" = ");
+  }
+  switch (instr.kind()) {
+    case OpKind::load_const: print_load_const(instr); break;
+    case OpKind::phi: print_phi(instr); break;
+    case OpKind::alu: print_alu(instr); break;
+    case OpKind::deref: print_deref(instr); break;
+    case OpKind::call: print_call(instr); break;
+    case OpKind::tex: print_tex(instr.as<Tex>()); break;
+    case OpKind::intrinsic: print_intrinsic(instr); break;
+    case OpKind::undef:
+    case OpKind::alias: put(instr.op); break;
+  }
+  List list;
+  add_refs(list, instr);
+  add_indices(list, instr);
+  add_flags(list, instr);
+  put(list.in_parens());
+}
+
+void InstrPrinter::print_def(const Def* def) {
+  const uint32_t number = numbers_.of(def);
+  put("%", number == BodyNumbering::kNone ? "?" : concat(number));
+}
+
+void InstrPrinter::print_src(const Def* def, std::string_view swizzle) {
+  print_def(def);
+  put(swizzle);
+  if (const auto value = def ? def->as_constant() : std::nullopt) put(" (", spell_hex(*value), ")");
+}
+
+void InstrPrinter::print_srcs(const Instr& instr) {
+  for (unsigned i = 0; i < instr.num_srcs; ++i) {
+    put(i == 0 ? "" : ", ");
+    print_src(instr.src(i), instr.kind() == OpKind::alu ? spell_swizzle(instr, i) : "");
+  }
+}
+
+void InstrPrinter::print_load_const(const Instr& instr) {
+  const unsigned bits = instr.bit_size();
+  List list;
+  for (const uint64_t value : instr.payload()) {
+    if (bits == 1) {
+      list.add(value != 0 ? "true" : "false");
+    } else {
+      list.add(spell_hex(value, bits / 4), looks_like_float(value, bits) ? " = " + spell_float(value, bits) : "");
+    }
+  }
+  put("load_const", list.in_parens());
+}
+
+void InstrPrinter::print_phi(const Instr& phi) {
+  put("phi ");
+  if (slots_.size() != phi.num_srcs || preds_.size() != phi.num_srcs) return print_srcs(phi);
+  for (const uint32_t slot : slots_) {
+    put(slot == slots_[0] ? "b" : ", b", numbers_.of(preds_[slot]), ": ");
+    print_src(phi.src(slot));
+  }
+}
+
+void InstrPrinter::print_alu(const Instr& alu) {
+  put(alu.op);
+  if (alu.op == Op::vec) put(alu.num_components());
+  if (alu.is(OpProperty::conversion)) put(alu.bit_size());
+  put(" ");
+  print_srcs(alu);
+}
+
+void InstrPrinter::print_deref(const Instr& deref) {
+  const std::string type = spelling_.type(deref.type());
+  put(deref.op, " ");
+  if (deref.op == Op::deref_var) {
+    put("&", spelling_.variable(deref.as<DerefVar>().variable()));
+  } else if (deref.op == Op::deref_struct) {
+    const Def* parent = deref.src(0);
+    const uint32_t member = deref.as<DerefStruct>().member();
+    put("&");
+    print_def(parent);
+    put("->", parent->is_deref() ? spelling_.member(parent->type(), member) : concat(member));
+  } else if (deref.op == Op::deref_array || deref.op == Op::deref_ptr_as_array) {
+    put(deref.op == Op::deref_array ? "&(*" : "&(");
+    print_def(deref.src(0));
+    put(")[");
+    print_src(deref.src(1));
+    put("]");
+  } else {
+    if (deref.op == Op::deref_cast) put("(", type, " *)");
+    print_srcs(deref);
+  }
+  put(" (", deref.mode(), " ", type, ")");
+}
+
+void InstrPrinter::print_call(const Instr& call) {
+  put("call ", spelling_.function(callee_of(call)), call.num_srcs != 0 ? " " : "");
+  print_srcs(call);
+}
+
+void InstrPrinter::print_tex(const Tex& tex) {
+  put("(", tex.dest_type(), ")", tex.op);
+  auto kinds = static_cast<uint32_t>(tex.tex_srcs());
+  for (unsigned i = 0; i < tex.num_srcs; ++i, kinds &= kinds - 1) {
+    put(i == 0 ? " " : ", ");
+    print_src(tex.src(i));
+    put(" (", static_cast<TexSrc>(kinds), ")");
+  }
+}
+
+void InstrPrinter::print_intrinsic(const Instr& instr) {
+  put("@", instr.op);
+  if (instr.num_srcs == 0) return;
+  put(" (");
+  print_srcs(instr);
+  put(")");
+}
+
+void InstrPrinter::add_refs(List& list, const Instr& instr) const {
+  if (const Tex* tex = instr.try_as<Tex>()) {
+    if (spelling_.is_same(tex->type(), implied_image(*tex))) return;
+  } else if (instr.kind() != OpKind::intrinsic) {
+    return;
+  }
+  for_each_ref(instr, [&]<class Ref>(Ref* ref) {
+    if constexpr (std::is_same_v<Ref, const Type>) list.add("type=", spelling_.type(ref));
+    if constexpr (std::is_same_v<Ref, Variable>) list.add("variable=", spelling_.variable(ref));
+    if constexpr (std::is_same_v<Ref, Function>) list.add("callee=", spelling_.function(ref));
+    if constexpr (std::is_same_v<Ref, const Constant>) list.add("constant=", spelling_.constant(ref, nullptr));
+  });
+}
+
+void InstrPrinter::add_flags(List& list, const Instr& instr) const {
+  const InstrFlags float_flags = instr.flags & kFloatFlags;
+  if (float_flags != (float_flags_ & instr.info().flags)) {
+    if (float_flags == InstrFlags::none) list.add("exact");
+    list.add_flags(float_flags);
+  }
+  list.add_flags(instr.flags & ~kFloatFlags);
+  if (instr.rounding != Rounding::none) list.add(instr.rounding);
+}
+
+}  // namespace spinir::nir::text

@@ -63,7 +63,9 @@ class Grammar:
         for name, _, file in EXTENDED_SETS:
             entries = json.loads((directory / f"extinst.{file}.grammar.json").read_text())["instructions"]
             self.extended[name] = [
-                self._instruction(entry, re.sub(r"(?:^|_)(.)", lambda m: m[1].upper(), entry["opname"]), EXTENDED_HEADER_WORDS)
+                self._instruction(
+                    entry, re.sub(r"(?:^|_)(.)", lambda m: m[1].upper(), entry["opname"]), EXTENDED_HEADER_WORDS
+                )
                 for entry in entries
             ]
         registry = ElementTree.parse(directory.parent / "spir-v.xml").findall("ids[@type='vendor']/id")

@@ -24,10 +24,12 @@ std::string hex(uint32_t value) {
 // After this, the instruction's info() and its views are safe to read.
 inline void check_framing(Instruction at, const uint32_t* end) {
   const size_t words_left = end - at.data;
-  if ((at.data[0] & 0xffff) >= kOpcodeBound || at.size() > words_left) [[unlikely]] refuse_framing(at, words_left);
+  if ((at.data[0] & 0xffff) >= kOpcodeBound || at.size() > words_left) [[unlikely]]
+    refuse_framing(at, words_left);
   const OpcodeInfo& info = at.info();
   const bool too_long = at.size() > info.max_words && info.max_words != OpcodeInfo::kUnbounded;
-  if (at.size() < info.min_words || at.size() == 0 || too_long) [[unlikely]] refuse_framing(at, words_left);
+  if (at.size() < info.min_words || at.size() == 0 || too_long) [[unlikely]]
+    refuse_framing(at, words_left);
 }
 
 }  // namespace
@@ -63,7 +65,8 @@ void Module::read_header() {
   if (words_[0] != kMagic) fail(ErrorCode::invalid, "the magic number is ", hex(words_[0]), ", not ", hex(kMagic));
   if (version() < 0x00010000 || version() > kLatestVersion || (version() & 0xff) != 0)
     fail(ErrorCode::unsupported, "the version is ", hex(version()), ", which is none of SPIR-V 1.0 to 1.6");
-  if (words_[3] > kMaxIdBound) fail(ErrorCode::limit, "an id bound of ", words_[3], " is past the limit of ", kMaxIdBound);
+  if (words_[3] > kMaxIdBound)
+    fail(ErrorCode::limit, "an id bound of ", words_[3], " is past the limit of ", kMaxIdBound);
   require(words_[4] == 0, "the header's schema word is ", words_[4], ", not 0");
 }
 
@@ -94,7 +97,8 @@ void Module::scan(Instruction& at) {
       definitions[id] = next.data - first.data + kHeaderWords;
     }
     if (next.opcode() == Op::Function || next.opcode() == Op::FunctionEnd) [[unlikely]] {
-      require(in_function == next.is<FunctionEnd>(), in_function ? "a function starts inside another" : "no function is open");
+      require(in_function == next.is<FunctionEnd>(),
+              in_function ? "a function starts inside another" : "no function is open");
       in_function = !in_function;
       if (in_function) functions.push_back(next.as<Function>());
     } else if (!in_function) {
@@ -108,12 +112,11 @@ void Module::scan(Instruction& at) {
 
 inline void Module::index(Instruction instruction) {
   const auto decorate = [&](uint32_t member, uint32_t kind_word) {
-    annotate(instruction.data[1], {nullptr, instruction, static_cast<Decoration>(instruction.data[kind_word]), member, kind_word + 1});
+    annotate(instruction.data[1],
+             {nullptr, instruction, static_cast<Decoration>(instruction.data[kind_word]), member, kind_word + 1});
   };
   switch (instruction.opcode()) {
-    case Op::Capability:
-      declared.insert(capabilities.emplace_back(instruction.as<OpCapability>()).capability());
-      break;
+    case Op::Capability: declared.insert(capabilities.emplace_back(instruction.as<OpCapability>()).capability()); break;
     case Op::MemoryModel: memory_model = instruction.as<OpMemoryModel>(); break;
     case Op::Source: source_language = instruction.as<Source>().source_language(); break;
     case Op::EntryPoint: {
@@ -126,7 +129,8 @@ inline void Module::index(Instruction instruction) {
     case Op::ExecutionMode:
     case Op::ExecutionModeId: execution_modes.push_back(instruction.as<OpExecutionMode>()); break;
     case Op::Name:
-      if (keep_names_) annotate(instruction.as<Name>().target(), {nullptr, instruction, Annotation::kName, Annotation::kWhole, 2});
+      if (keep_names_)
+        annotate(instruction.as<Name>().target(), {nullptr, instruction, Annotation::kName, Annotation::kWhole, 2});
       break;
     case Op::MemberName:
       if (const auto name = instruction.as<MemberName>(); keep_names_)

@@ -64,8 +64,8 @@ struct EntryPointInfo {
   std::span<const Id> interface;
 };
 
-/// An index over a module's words, made in one scan. It checks the header, every opcode and word count, and that ids are
-/// defined once; what the instructions mean is left to whoever asks for them. Errors carry their word offset.
+/// An index over a module's words, made in one scan. It checks the header, every opcode and word count, and that ids
+/// are defined once; what the instructions mean is left to whoever asks for them. Errors carry their word offset.
 class Module {
  public:
   /// The words may be in either byte order. They and the arena must outlive the module.
@@ -85,7 +85,8 @@ class Module {
 
   /// Throws if nothing defines the id.
   Instruction definition(Id id) const {
-    if (id >= bound() || definitions_[id] == 0) [[unlikely]] fail(ErrorCode::invalid, "%", id, " is not defined");
+    if (id >= bound() || definitions_[id] == 0) [[unlikely]]
+      fail(ErrorCode::invalid, "%", id, " is not defined");
     return {words_.data() + definitions_[id]};
   }
 

@@ -21,7 +21,8 @@ uint32_t number(const Module& module, Id id) {
 
 SourceLine read_debug_line(const Module& module, Operands operands) {
   const Instruction source = module.definition(operands.next());
-  require(source.is<ExtInst>() && source.as<ExtInst>().instruction() == kDebugSource, "a DebugLine needs a DebugSource");
+  require(source.is<ExtInst>() && source.as<ExtInst>().instruction() == kDebugSource,
+          "a DebugLine needs a DebugSource");
   const Id file = Operands(source.as<ExtInst>().operands()).next();
   const uint32_t line = number(module, operands.next());
   operands.next();  // The last line.

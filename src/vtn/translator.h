@@ -61,22 +61,32 @@ class Translator {
 
   const Value& value(Id id) {
     const Slot* known = slot(id);
-    if (known && (known->block == block || known->block == entry_block)) [[likely]] return known->value;
+    if (known && (known->block == block || known->block == entry_block)) [[likely]]
+      return known->value;
     return distant_value(id);
   }
 
   /// A value whose type equals `expected`, apart from layout and names.
   const Value& value(Id id, const Type* expected) {
     const Value& found = value(id);
-    if (found.type != expected) [[unlikely]] require_same_type(found.type, expected);
+    if (found.type != expected) [[unlikely]]
+      require_same_type(found.type, expected);
     return found;
   }
 
   /// Scalars or vectors. Floats are IEEE ones.
-  const Value& integer(Id id) { return checked(id, "an integer", [](const Type* t) { return t->is_scalar_or_vector() && is_integer(t->base); }); }
-  const Value& floating(Id id) { return checked(id, "a float", [](const Type* t) { return t->is_scalar_or_vector() && is_float(t->base); }); }
-  const Value& boolean(Id id) { return checked(id, "a boolean", [](const Type* t) { return t->base == BaseType::bool_; }); }
-  const Value& scalar_or_vector(Id id) { return checked(id, "a scalar or vector", [](const Type* t) { return t->is_scalar_or_vector(); }); }
+  const Value& integer(Id id) {
+    return checked(id, "an integer", [](const Type* t) { return t->is_scalar_or_vector() && is_integer(t->base); });
+  }
+  const Value& floating(Id id) {
+    return checked(id, "a float", [](const Type* t) { return t->is_scalar_or_vector() && is_float(t->base); });
+  }
+  const Value& boolean(Id id) {
+    return checked(id, "a boolean", [](const Type* t) { return t->base == BaseType::bool_; });
+  }
+  const Value& scalar_or_vector(Id id) {
+    return checked(id, "a scalar or vector", [](const Type* t) { return t->is_scalar_or_vector(); });
+  }
   const Value& vector(Id id) { return of_kind(id, TypeKind::vector); }
   const Value& pointer(Id id) { return of_kind(id, TypeKind::pointer); }
   const Value& of_kind(Id id, TypeKind kind) {
@@ -85,7 +95,11 @@ class Translator {
     return found;
   }
   /// An integer scalar of any size.
-  Def* int_scalar(Id id) { return checked(id, "an integer scalar", [](const Type* t) { return t->is(TypeKind::scalar) && is_integer(t->base); }).def; }
+  Def* int_scalar(Id id) {
+    return checked(id, "an integer scalar",
+                   [](const Type* t) { return t->is(TypeKind::scalar) && is_integer(t->base); })
+        .def;
+  }
   /// The same, zero-extended or truncated to 32 bits.
   Def* uint32(Id id) { return b.u2u(int_scalar(id), 32); }
   Def* condition(Id id) { return value(id, nir::scalar_type(BaseType::bool_)).def; }
@@ -188,6 +202,7 @@ class Translator {
   spv::Instruction current;
   Workaround workarounds = Workaround::none;
   uint32_t stages = 0;
+  spv::CapabilitySet implied_capabilities;  ///< By those declared; kept only if the driver limits them.
 
   /// The freedoms and rounding of float ops of 16, 32 and 64 bits.
   struct FloatMode {

@@ -27,11 +27,12 @@ inline bool is_stored(const Type* type) { return type->leaves > kMaxLeaves; }
 
 /// What an id stands for inside a function.
 ///
-/// Scalars, vectors, pointers and handles are leaves, with a `def`; that of a handle or typed pointer is always a deref.
-/// A stored value has the deref of its temporary in `def`. Any other aggregate has its `leaves`, depth first.
+/// Scalars, vectors, pointers and handles are leaves, with a `def`; that of a handle or typed pointer is always a
+/// deref. A stored value has the deref of its temporary in `def`. Any other aggregate has its `leaves`, depth first.
 struct Value {
   Value() = default;
-  Value(const Type* value_type, Def* value_def, Access how = Access::none) : type(value_type), def(value_def), access(how) {}
+  Value(const Type* value_type, Def* value_def, Access how = Access::none)
+      : type(value_type), def(value_def), access(how) {}
   Value(const Type* value_type, Def** value_leaves) : type(value_type), leaves(value_leaves) {}
 
   /// Of a value that is not stored.

@@ -51,7 +51,7 @@ struct DescriptorSizes {
 /// Pointers stay abstract, so address formats and alignments are options of the lowering passes, and 16-bit
 /// arithmetic for RelaxedPrecision is a pass too.
 struct Options {
-  /// A module with the Kernel capability is always taken as OpenCL.
+  /// Chooses between Vulkan and OpenGL for shaders. A module with the OpenCL memory model is always OpenCL.
   nir::Environment environment = nir::Environment::vulkan;
   /// Those that the driver has enabled. Null stands for all that vtn supports.
   const spv::CapabilitySet* capabilities = nullptr;

@@ -27,6 +27,7 @@ core_sources += files(
   'builder/alu.cpp',
   'builder/constants.cpp',
   'builder/control_flow.cpp',
+  'builder/formula.cpp',
   'builder/instrs.cpp',
   'eval/environment.cpp',
   'eval/evaluate.cpp',

@@ -46,6 +46,22 @@ vtn_sources += files(
   'work_graphs.cpp',
 )
 
+# Built-in functions.
+vtn_sources += files(
+  'amd_functions.cpp',
+  'builtin.cpp',
+  'dot_products.cpp',
+  'glsl_functions.cpp',
+  'glsl_interpolation.cpp',
+  'glsl_math.cpp',
+  'glsl_matrices.cpp',
+  'intel_functions.cpp',
+  'opencl_functions.cpp',
+  'opencl_library.cpp',
+  'opencl_math.cpp',
+  'opencl_memory.cpp',
+)
+
 core_sources += vtn_sources
 core_sources += custom_target(
   input: ['dispatch.cpp.mako', vtn_sources],

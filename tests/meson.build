@@ -3,6 +3,7 @@ gtest_dep = dependency('gtest_main', include_type: 'system')
 
 subdir('support')
 subdir('math')
+subdir('nir')
 subdir('api')
 if get_option('tools')
   subdir('tools')

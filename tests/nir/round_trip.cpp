@@ -1,0 +1,30 @@
+#include "round_trip.h"
+
+#include <algorithm>
+
+#include "spinir/nir/text.h"
+#include "spinir/util/error.h"
+
+namespace spinir::test {
+namespace {
+
+std::string first_difference(std::string_view expected, std::string_view actual) {
+  const size_t at = std::ranges::mismatch(expected, actual).in1 - expected.begin();
+  const size_t start = at == 0 ? 0 : expected.rfind('\n', at - 1) + 1;
+  const auto line = [&](std::string_view text) { return text.substr(start, text.find('\n', start) - start); };
+  return concat("`", line(expected), "` became `", line(actual), "`");
+}
+
+}  // namespace
+
+std::string round_trip_fault(const nir::Shader& shader) {
+  const std::string text = nir::print(shader);
+  try {
+    const std::string again = nir::print(*nir::parse(text));
+    return again == text ? "" : first_difference(text, again);
+  } catch (const Error& error) {
+    return concat(error.line, ":", error.column, ": ", error.message);
+  }
+}
+
+}  // namespace spinir::test

@@ -10,7 +10,7 @@ namespace {
 std::string hex(uint32_t value) {
   std::array<char, 8> digits{};
   const std::string text(digits.data(), std::to_chars(digits.begin(), digits.end(), value, 16).ptr);
-  return "0x" + std::string(digits.size() - text.size(), '0') + text;
+  return concat("0x", std::string(digits.size() - text.size(), '0'), text);
 }
 
 [[noreturn]] void refuse_framing(Instruction at, size_t words_left) {

@@ -142,6 +142,10 @@ void Translator::store(Def* to, const Value& stored, const MemoryOperands& how) 
 
 Value Translator::load(Id pointer_id, const Type* as_type, spv::Operands operands) {
   if (const LocalPointer* local = promoted_pointer(*this, pointer_id)) return load_local(*this, *local, as_type);
+  if (const MatrixElement* element = matrix_element(pointer_id)) [[unlikely]] {
+    require_same_type(element->matrix->type()->element, as_type);
+    return {as_type, b.cmat_extract(as_type->shape, element->matrix, element->index)};
+  }
   const Value& from = pointer(pointer_id);
   const MemoryOperands how = memory_operands(operands, from);
   return load(deref(from, as_type), as_type, how);
@@ -150,6 +154,12 @@ Value Translator::load(Id pointer_id, const Type* as_type, spv::Operands operand
 void Translator::store(Id pointer_id, const Value& stored, spv::Operands operands) {
   if (const LocalPointer* local = promoted_pointer(*this, pointer_id))
     return store_local(*this, *local, as_boolean_if_needed(*this, stored, pointee_of(*local)));
+  if (const MatrixElement* element = matrix_element(pointer_id)) [[unlikely]] {
+    require_same_type(stored.type, element->matrix->type()->element);
+    require_writable(element->matrix);
+    b.cmat_insert(element->matrix, stored.def, element->matrix, element->index);
+    return;
+  }
   const Value& to = pointer(pointer_id);
   const MemoryOperands how = memory_operands(operands, to);
   Def* target = deref(to, stored.type);

@@ -51,15 +51,16 @@ void access_chain(Translator& t, spv::Instruction op, const Chain& chain) {
   InstrFlags non_uniform = deref->flags & InstrFlags::non_uniform;
   if (t.options.force_ssbo_non_uniform && deref->mode() == Mode::ssbo) non_uniform = InstrFlags::non_uniform;
   Access access = base.access;
-  for (const Id id : chain.indexes) {
+  for (const Id& id : chain.indexes) {
     const Type* whole = deref->type();
+    if (whole->is(TypeKind::cooperative_matrix) && &id == &chain.indexes.back()) [[unlikely]]
+      return t.define(op.result_id(), MatrixElement{deref, t.uint32(id)});
     if (whole->is(TypeKind::struct_)) {
       const uint32_t member = t.literal(id);
       require(member < whole->members.size(), whole, " has no member ", member);
       access |= whole->members[member].decorations->access;
       deref = t.b.deref_struct(deref, member);
     } else {
-      if (whole->is(TypeKind::cooperative_matrix)) unsupported("an access chain into a cooperative matrix");
       require(whole->is_indexable(), whole, " cannot be indexed");
       Def* index = t.int_scalar(id);
       non_uniform |= index->flags & InstrFlags::non_uniform;

@@ -110,11 +110,15 @@ Slot& Translator::declared(Id id, Slot::Kind kind) {
   return found;
 }
 
+void Translator::require_dominance(Id id, uint32_t home) const {
+  require(home >= entry_block && dominators->dominates(home - entry_block, block - entry_block), "the definition of %",
+          id, " does not dominate this use");
+}
+
 const Value& Translator::distant_value(Id id) {
   Slot& found = declared(id);
   if (found.block >= entry_block) {
-    require(dominators->dominates(found.block - entry_block, block - entry_block), "the definition of %", id,
-            " does not dominate this use");
+    require_dominance(id, found.block);
     return found.value;
   }
   require(found.kind != Slot::result, "%", id, " belongs to another function");
@@ -150,16 +154,6 @@ Def* Translator::deref(const Value& pointer, const Type* if_untyped) {
   Def* cast = b.deref_cast(pointer.def, pointee);
   cast->flags = pointer.def->flags & InstrFlags::non_uniform;
   return cast;
-}
-
-const TexelPointer* Translator::texel_pointer(Id id) {
-  const Slot* found = slot(id);
-  if (!found || found->kind != Slot::texel_pointer) return nullptr;
-  // It is no value, so its place is kept with it instead of in the slot.
-  const auto& [texel, home] = *static_cast<std::pair<TexelPointer, uint32_t>*>(found->object);
-  require(home == block || (home >= entry_block && dominators->dominates(home - entry_block, block - entry_block)),
-          "the definition of %", id, " does not dominate this use");
-  return &texel;
 }
 
 nir::Scope Translator::scope(Id id) {
@@ -217,10 +211,6 @@ void Translator::define(spv::Instruction op, std::span<Def* const> leaves) {
   require(!is_stored(result_type) && result_type->leaves == leaves.size(), "the result type cannot be ", result_type);
   auto next = leaves.begin();
   define(op.result_id(), make_leaves(*this, result_type, [&](const Type* leaf) { return exact_leaf(*next++, leaf); }));
-}
-
-void Translator::define(Id id, const TexelPointer& texel) {
-  add_slot(id, Slot::texel_pointer).object = scratch.make<std::pair<TexelPointer, uint32_t>>(texel, block);
 }
 
 void Translator::require_same_type(const Type* found, const Type* expected) {

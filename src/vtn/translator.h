@@ -35,7 +35,19 @@ struct OneOf : First {};
 
 /// What is known of an id that has been looked at.
 struct Slot {
-  enum Kind : uint8_t { result, type, constant, variable, function, set, label, phi, local_pointer, texel_pointer };
+  enum Kind : uint8_t {
+    result,
+    type,
+    constant,
+    variable,
+    function,
+    set,
+    label,
+    phi,
+    local_pointer,
+    texel_pointer,
+    matrix_element
+  };
   /// Of a constant, for the rules on initializers. Each includes the one before.
   enum Content : uint8_t { all_undefined, undefined_or_zero, anything };
   static constexpr uint32_t kNowhere = 0;
@@ -107,7 +119,8 @@ class Translator {
   /// A pointer as a deref. An untyped one is taken to point to `if_untyped`, and refused if that is null.
   Def* deref(const Value& pointer, const Type* if_untyped = nullptr);
   /// Null if the id is something else.
-  const TexelPointer* texel_pointer(Id id);
+  const TexelPointer* texel_pointer(Id id) { return special_pointer<TexelPointer>(id, Slot::texel_pointer); }
+  const MatrixElement* matrix_element(Id id) { return special_pointer<MatrixElement>(id, Slot::matrix_element); }
 
   /// A constant of any type, open or not. A global variable gives its address.
   const Constant* constant(Id id);
@@ -141,7 +154,8 @@ class Translator {
   void define(spv::Instruction op, Def* def);
   /// For a result that is a small aggregate, such as a matrix. Checks the count and the shapes.
   void define(spv::Instruction op, std::span<Def* const> leaves);
-  void define(Id id, const TexelPointer& texel);
+  void define(Id id, const TexelPointer& texel) { define_special(id, Slot::texel_pointer, texel); }
+  void define(Id id, const MatrixElement& element) { define_special(id, Slot::matrix_element, element); }
 
   // Memory.
 
@@ -239,6 +253,21 @@ class Translator {
     return found;
   }
 
+  // These pointers are no values, so their block is kept with them instead of in the slot.
+  template <class Pointer>
+  void define_special(Id id, Slot::Kind kind, const Pointer& special) {
+    add_slot(id, kind).object = scratch.make<std::pair<Pointer, uint32_t>>(special, block);
+  }
+  template <class Pointer>
+  const Pointer* special_pointer(Id id, Slot::Kind kind) {
+    const Slot* found = slot(id);
+    if (!found || found->kind != kind) return nullptr;
+    const auto& [special, home] = *static_cast<std::pair<Pointer, uint32_t>*>(found->object);
+    require_dominance(id, home);
+    return &special;
+  }
+
+  void require_dominance(Id id, uint32_t home) const;
   const Value& distant_value(Id id);
   void adjust_leaf(Value& leaf);
   void declare_in_order(spv::Instruction stop);

@@ -55,6 +55,12 @@ struct TexelPointer {
   Access access;
 };
 
+/// A pointer to one of the invocation's elements of a cooperative matrix, which only loads and stores use.
+struct MatrixElement {
+  Def* matrix;
+  Def* index;
+};
+
 /// The memory operands of an access, together with the pointer's own Access.
 struct MemoryOperands {
   Access access = Access::none;

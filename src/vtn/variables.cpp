@@ -31,9 +31,6 @@ bool has_patch_member(const Type* type) {
 void check_buffer(Translator& t, const nir::Variable& variable) {
   const Type* inner = variable.type->without_arrays();
   if (!inner->is(TypeKind::struct_) || has(inner->flags, nir::TypeFlags::block)) return;
-  require(!t.module.declared.contains(spv::Capability::VariablePointers) &&
-              !t.module.declared.contains(spv::Capability::VariablePointersStorageBuffer),
-          "a storage buffer's struct must be decorated Block");
   t.warn("a storage buffer's struct is not decorated Block");
 }
 
@@ -71,12 +68,12 @@ VariableOperands::VariableOperands(Translator& t, spv::Instruction op)
     pointee = untyped.data_type() != 0 ? type_in_mode(t, t.type(untyped.data_type()), pointer->mode)
                                        : t.types.array(nir::scalar_type(BaseType::uint8), {});
   }
-  require(!pointee->is(TypeKind::void_), "a variable cannot be void");
   const bool is_private = pointer->mode == Mode::function_temp || pointer->mode == Mode::shader_temp;
   require(!is_private || !is_unsized(pointee), "a variable in ", storage_class, " must have a size");
 }
 
 nir::Variable* make_variable(Translator& t, const VariableOperands& operands) {
+  require(!operands.pointee->is(TypeKind::void_), "a variable cannot be void");
   const Mode mode = operands.pointer->mode;
   nir::Linkage linkage{};
   const std::string_view name =

@@ -1,3 +1,4 @@
+#include "vtn/operands.h"
 #include "vtn/semantics.h"
 
 namespace spinir::vtn {
@@ -36,9 +37,12 @@ class Atomic {
             "atomics do not apply to ", type);
     if (texel_) {
       access_ = texel_->access;
+      const BaseType base = texel_->image->type()->base;
+      require(is_half_vector || base == BaseType::void_ || bit_size(base) == type->shape.bits,
+              "the pointer points to a texel of ", base, ", not to ", type);
     } else {
       const Value& pointer = t.pointer(pointer_id);
-      access_ = pointer.access;
+      access_ = access_of(t, pointer);
       deref_ = t.deref(pointer, type);
       require(takes_atomics(deref_->mode(), writes), "atomics do not apply to ", deref_->mode(), " memory");
       require(deref_->type()->shape == type->shape, "the pointer points to ", deref_->type(), ", not to ", type);

@@ -1,4 +1,4 @@
-#include "vtn/translator.h"
+#include "vtn/operands.h"
 
 // Heaps are untyped variables, so access chains and loads reach their images and samplers. Only buffers need more.
 namespace spinir::vtn {
@@ -12,7 +12,7 @@ void handle(Translator& t, spv::BufferPointerEXT op) {
   require(descriptor->type()->is(TypeKind::buffer) && descriptor->mode() == Mode::uniform,
           "the operand must point to a buffer descriptor in a heap");
   Def* memory = t.b.buffer_pointer(Shape::pointer(type->mode), descriptor);
-  t.define(op.result(), Value(type, memory, pointer.access & Access::non_uniform));
+  t.define(op.result(), Value(type, memory, access_of(t, pointer) & Access::non_uniform));
 }
 
 }  // namespace spinir::vtn

@@ -14,14 +14,13 @@ void handle(Translator& t, spv::ReadClockKHR op) {
 void handle(Translator& t, spv::AbortKHR op) {
   const Type* type = t.type(op.message_type());
   const Value& message = t.value(op.message(), type);
-  // The host reads the message in the layout of this type, which the value's own may lack.
-  Def* laid_out = t.temporary(type);
+  // The host reads the message in the layout of this type, which a temporary would drop.
+  Def* laid_out = t.b.deref_var(t.b.function().add_local(type));
   t.store(laid_out, message);
   t.b.abort(laid_out);
 }
 
 void handle(Translator& t, spv::debug_printf::DebugPrintf op) {
-  if (!t.options.printf) return;
   const Constant* format = t.shader.add_constant(
       {.type = nir::void_type(), .kind = nir::ConstantKind::string, .text = t.module.string(op.format())});
   const std::span<const Id> ids = op.id_ref();
@@ -34,8 +33,6 @@ void handle(Translator& t, spv::debug_printf::DebugPrintf op) {
   t.b.debug_printf(arguments, format);
 }
 
-void handle(Translator& t, spv::debug_break::DebugBreak) {
-  if (t.options.debug_break) t.b.debug_break();
-}
+void handle(Translator& t, spv::debug_break::DebugBreak) { t.b.debug_break(); }
 
 }  // namespace spinir::vtn

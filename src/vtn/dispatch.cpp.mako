@@ -17,11 +17,20 @@ namespace spinir::vtn {
 void handle(Translator& t, ${parameter} op);
 % endfor
 
+// A module that leaves a capability undeclared must not get its instructions past a driver that lacks it.
+static void require_enabled(Translator& t, spv::Instruction op) {
+  if (t.options.capabilities) t.require_enabled(spv::requirements_of(op.opcode()).capabilities);
+}
+
 void dispatch(Translator& t, spv::Instruction op) {
   switch (op.opcode()) {
 % for op in grammar.instructions:
   % if op.name in handlers:
-    case spv::Op::${op.name}: return handle(t, op.as<${handlers[op.name]}>());
+    case spv::Op::${op.name}:
+    % if op.entry.get("capabilities"):
+      require_enabled(t, op);
+    % endif
+      return handle(t, op.as<${handlers[op.name]}>());
   % endif
 % endfor
     default: return handle_by_rule(t, op);

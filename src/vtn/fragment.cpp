@@ -30,8 +30,6 @@ void handle(Translator& t, spv::BeginInvocationInterlockEXT) { t.b.begin_invocat
 void handle(Translator& t, spv::EndInvocationInterlockEXT) { t.b.end_invocation_interlock(); }
 
 void handle(Translator& t, spv::amd_vertex::InterpolateAtVertexAMD op) {
-  if (!t.options.amd_shader_explicit_vertex_parameter)
-    unsupported("with this driver, SPV_AMD_shader_explicit_vertex_parameter");
   Def* input = t.deref(t.pointer(op.interpolant()));
   require(input->mode() == Mode::shader_in && input->type()->is_scalar_or_vector(),
           "the interpolant must point to a scalar or vector input");

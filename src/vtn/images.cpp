@@ -46,7 +46,7 @@ void define_texel_pointer(Translator& t, spv::Instruction op, const Value& point
   require(deref->type()->is(TypeKind::image) && deref->mode() == Mode::uniform,
           "the operand must point to an image in UniformConstant memory");
   require(deref->type()->dim != Dim::subpass, "an input attachment has no texel pointers");
-  Image found{deref, nullptr, deref->type(), pointer.access};
+  Image found{deref, nullptr, deref->type(), access_of(t, pointer)};
   if (t.module.find(op.result_id(), spv::Decoration::NonUniform)) found.access |= Access::non_uniform;
   Def* coord = texel_coordinate(t, found, coordinate);
   t.define(op.result_id(), TexelPointer{deref, coord, t.uint32(sample), found.access});

@@ -24,6 +24,12 @@ inline Def* carried(Translator& t, spv::Instruction op, Id id) {
   return t.scalar_or_vector(id).def;
 }
 
+/// What a pointer's decorations, and those of the chain that made it, say of an access through it.
+inline Access access_of(Translator& t, const Value& pointer) {
+  spv::Operands none;
+  return t.memory_operands(none, pointer).access;
+}
+
 /// The deref of a pointer operand that must point to a type of this kind.
 inline Def* pointer_to(Translator& t, Id id, TypeKind kind) {
   Def* deref = t.deref(t.pointer(id));

@@ -72,7 +72,8 @@ Def* gather_component(Translator& t, Id id, Gather gather) {
 /// The filters of SPV_QCOM_image_processing. `second` may lack a deref.
 void define_filtered(Translator& t, spv::Instruction op, Op filter, Image first, Def* coord, const Image& second,
                      Def* coord2, Def* size) {
-  require(first.type->dim == Dim::d2, "the image must have two dimensions, but it is ", first.type);
+  require(first.coordinates() == 2 && first.type->dim == Dim::d2, "the image must be one 2D layer, but it is ",
+          first.type);
   first.access |= second.access;
   const Texel texel = result_texel(t, op, 0, false);
   t.define(op, emit_tex(t, filter, texel.shape(), first,

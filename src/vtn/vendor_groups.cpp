@@ -26,16 +26,11 @@ void each_block_element(Translator& t, Id pointer_id, const Type* type, Visit ac
   Def* index = t.b.load_subgroup_local_invocation_id();
   for (unsigned i = 0; i < type->shape.components; ++i) {
     if (i != 0) index = t.b.iadd(index, size);
-    access(i, t.b.deref_ptr_as_array(start, index), MemoryOperands{pointer.access});
+    access(i, t.b.deref_ptr_as_array(start, index), MemoryOperands{access_of(t, pointer)});
   }
 }
 
-void require_amd_ballot(const Translator& t) {
-  if (!t.options.amd_shader_ballot) unsupported("with this driver, SPV_AMD_shader_ballot");
-}
-
 Def* swizzle_pattern(Translator& t, Id id, unsigned components) {
-  require_amd_ballot(t);
   return t.b.u2u(first_components(t, t.integer(id).def, components, "the pattern"), 32);
 }
 
@@ -98,7 +93,6 @@ void handle(Translator& t, spv::amd_ballot::SwizzleInvocationsMaskedAMD op) {
 }
 
 void handle(Translator& t, spv::amd_ballot::WriteInvocationAMD op) {
-  require_amd_ballot(t);
   Def* own = carried(t, op, op.input_value());
   Def* written = carried(t, op, op.write_value());
   Def* index = t.uint32(op.invocation_index());
@@ -106,7 +100,6 @@ void handle(Translator& t, spv::amd_ballot::WriteInvocationAMD op) {
 }
 
 void handle(Translator& t, spv::amd_ballot::MbcntAMD op) {
-  require_amd_ballot(t);
   // The specification says 32 bits, and glslang passes 64.
   Def* halves = t.b.unpack_64_2x32(t.b.u2u(t.int_scalar(op.mask()), 64));
   Def* zero = t.b.imm32(0);

@@ -12,9 +12,9 @@
 namespace spinir::test {
 namespace {
 
-constexpr std::array<std::string_view, 14> kKeys = {"case",      "env",       "stage",   "entry",  "version",
-                                                    "generator", "spec",      "options", "uses",   "check",
-                                                    "warning",   "check-not", "error",   "invalid"};
+constexpr std::array<std::string_view, 15> kKeys = {"disabled", "case",      "env",       "stage",   "entry",
+                                                    "version",  "generator", "spec",      "options", "uses",
+                                                    "check",    "warning",   "check-not", "error",   "invalid"};
 
 std::string trimmed(std::string_view text) {
   const size_t first = text.find_first_not_of(" \t\r");

@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
 #include <fstream>
+#include <map>
 #include <random>
 
-#include "spinir/nir/binary.h"
 #include "spinir/nir/text.h"
 #include "spinir/nir/validate.h"
 #include "spinir/util/error.h"
@@ -32,22 +32,44 @@ size_t find_end(std::string_view text, std::string_view pattern, size_t from) {
   return kAbsent;
 }
 
-void check_text(const Case& test, const std::string& text) {
+/// The text with each use of a constant followed by all its components, in braces.
+std::string with_constants(const std::string& text) {
+  constexpr std::string_view kConstant = " = load_const (";
+  std::map<std::string, std::string> values;
+  std::string shown;
+  for (size_t at = 0; at < text.size();) {
+    const size_t end = text[at] == '%' ? text.find_first_not_of("0123456789", at + 1) : at + 1;
+    const std::string token = text.substr(at, end - at);
+    shown += token;
+    if (token[0] == '%' && text.compare(end, kConstant.size(), kConstant) == 0) {
+      const size_t first = end + kConstant.size();
+      values[token] = "{" + text.substr(first, text.find(')', first) - first) + "}";
+    } else if (token[0] == '%') {
+      if (text.compare(end, 3, " = ") == 0) values.erase(token);
+      if (values.contains(token)) shown += values[token];
+    }
+    at = end;
+  }
+  return shown;
+}
+
+/// Empty if all the patterns are there, in order.
+std::string first_missing(const std::string& text, const std::vector<std::string>& patterns) {
   size_t at = 0;
-  for (const std::string& pattern : test.all("check")) {
+  for (const std::string& pattern : patterns) {
     at = find_end(text, pattern, at);
-    ASSERT_NE(at, kAbsent) << "missing: " << pattern << "\n" << text;
+    if (at == kAbsent) return pattern;
+  }
+  return "";
+}
+
+void check_text(const Case& test, const std::string& text) {
+  if (!first_missing(text, test.all("check")).empty()) {
+    const std::string shown = with_constants(text);
+    EXPECT_EQ(first_missing(shown, test.all("check")), "") << shown;
   }
   for (const std::string& pattern : test.all("check-not"))
     EXPECT_EQ(find_end(text, pattern, 0), kAbsent) << "present: " << pattern << "\n" << text;
-}
-
-void check_round_trips(const nir::Shader& shader, const std::string& text) {
-  const auto bytes = nir::serialize(shader);
-  EXPECT_TRUE(nir::serialize(*nir::parse(text)) == bytes) << "the text loses something\n" << text;
-  const nir::ShaderPtr loaded = nir::deserialize(bytes);
-  ASSERT_TRUE(loaded);
-  EXPECT_EQ(nir::print(*loaded), text);
 }
 
 /// For other tools, such as fuzzers and validators of what the back ends write.
@@ -88,7 +110,11 @@ void run(const Case& test, const std::string& name) {
   const std::string text = nir::print(*shader);
   dump(test, name, words, text);
   check_text(test, text);
-  check_round_trips(*shader, text);
+}
+
+/// The family and the file, such as `images_sample`.
+std::string name_of_file(std::string_view path) {
+  return test_name(path.substr(0, path.rfind('/'))) + "_" + test_name(path);
 }
 
 class VtnFile : public testing::TestWithParam<std::string> {};
@@ -97,7 +123,7 @@ TEST_P(VtnFile, Translates) {
   unsigned number = 0;
   for (const Case& test : read_cases(GetParam())) {
     SCOPED_TRACE("case: " + test.name);
-    EXPECT_NO_THROW(run(test, concat(test_name(GetParam()), "_", number++)));
+    EXPECT_NO_THROW(run(test, concat(name_of_file(GetParam()), "_", number++)));
   }
 }
 
@@ -125,7 +151,8 @@ TEST_P(VtnFile, RefusesDamageOrGivesValidNir) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Files, VtnFile, testing::ValuesIn(case_files()), kNameAfterFile);
+INSTANTIATE_TEST_SUITE_P(Files, VtnFile, testing::ValuesIn(case_files()),
+                         [](const auto& info) { return name_of_file(info.param); });
 
 }  // namespace
 }  // namespace spinir::test

@@ -71,6 +71,13 @@ nir::ShaderPtr translate(const Case& source, std::span<const uint32_t> words, st
         {static_cast<uint32_t>(std::stoul(pair)), std::stoull(pair.substr(pair.find('=') + 1), nullptr, 0)});
   options.specialization = values;
 
+  spv::CapabilitySet enabled;
+  const std::vector<std::string> disabled = source.words("disabled");
+  for (const spv::Capability capability : spv::all_capabilities()) {
+    if (std::ranges::count(disabled, name_of(capability)) == 0) enabled.insert(capability);
+  }
+  if (!disabled.empty()) options.capabilities = &enabled;
+
   options.log.user = &warnings;
   options.log.write = [](void* user, vtn::LogLevel level, uint32_t, std::string_view message) {
     if (level == vtn::LogLevel::warning) static_cast<std::string*>(user)->append(message).append("\n");

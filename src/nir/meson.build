@@ -61,3 +61,4 @@ core_sources += files(
   'validate/validate.cpp',
 )
 subdir('lower')
+subdir('opt')

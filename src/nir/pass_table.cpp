@@ -2,6 +2,7 @@
 // documentation, and the call.
 
 #include "spinir/nir/lower_control_flow.h"
+#include "spinir/nir/optimize.h"
 #include "spinir/nir/pass_queue.h"
 #include "spinir/nir/validate.h"
 
@@ -16,6 +17,27 @@ bool plain(Shader& shader, Options) {
   return kPass(shader);
 }
 
+template <Step kStep>
+bool step(Shader& shader, Options) {
+  return optimize(shader, kStep);
+}
+
+Step steps_in(Options options, std::string_view key) {
+  Step steps = Step::none;
+  for (const std::string_view name : options.list(key))
+    steps |= static_cast<Step>(1U << PassOptions::index_in(names_of(steps), name));
+  return steps;
+}
+
+bool optimize_with(Shader& shader, Options o) {
+  const OptimizeOptions defaults;
+  return optimize(shader, {.steps = (o.text("only") ? steps_in(o, "only") : Step::all) & ~steps_in(o, "without"),
+                           .inline_budget = o.number("inline_budget", defaults.inline_budget),
+                           .inline_all = o.flag("inline_all"),
+                           .max_unroll_iterations = o.number("unroll"),
+                           .max_unroll_size = o.number("unroll_size", defaults.max_unroll_size)});
+}
+
 // clang-format off
 constexpr NamedPass kPasses[] = {
     {"validate", "", "Checks the shader, and changes nothing.",
@@ -23,6 +45,20 @@ constexpr NamedPass kPasses[] = {
        validate(shader);
        return false;
      }},
+    {"optimize", "only without inline_budget inline_all unroll unroll_size", "Runs the optimiser.", optimize_with},
+    {"opt_inline_calls", "", "Inlines calls, within the default budget.", step<Step::inline_calls>},
+    {"opt_variables", "", "Splits local and private variables, and turns them into SSA.", step<Step::variables>},
+    {"opt_fold", "", "Evaluates ops on constants.", step<Step::fold>},
+    {"opt_algebraic", "", "Applies the algebraic rules.", step<Step::algebraic>},
+    {"opt_number_values", "", "Shares equal instructions.", step<Step::number_values>},
+    {"opt_forward", "", "Replaces loads by values that are known.", step<Step::forward>},
+    {"opt_control_flow", "", "Removes constant branches and idle constructs.", step<Step::control_flow>},
+    {"opt_select", "", "Turns small ifs into bcsel.", step<Step::select>},
+    {"opt_hoist", "", "Moves invariant instructions out of loops.", step<Step::hoist>},
+    {"opt_dead_stores", "", "Removes stores that nothing can read.", step<Step::dead_stores>},
+    {"opt_dead_code", "", "Removes unused instructions.", step<Step::dead_code>},
+    {"opt_shrink_vectors", "", "Removes unused components.", step<Step::shrink_vectors>},
+    {"opt_dead_variables", "", "Removes unused variables.", step<Step::dead_variables>},
     {"lower_control_flow", "switches returns continue_arms", "Lowers scopes, switches and far jumps to ifs and loops.",
      [](Shader& shader, Options o) {
        return lower_control_flow(shader, {.switches = o.flag("switches", true),

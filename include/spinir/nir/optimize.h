@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "spinir/nir/shader.h"
 #include "spinir/util/flags.h"
@@ -26,6 +27,8 @@ enum class Step : uint16_t {
   all = (1U << 13) - 1,
 };
 SPINIR_FLAGS(Step)
+/// The name of each bit.
+std::span<const char* const> names_of(Step);
 
 struct OptimizeOptions {
   Step steps = Step::all;

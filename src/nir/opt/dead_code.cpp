@@ -1,0 +1,272 @@
+#include <algorithm>
+#include <array>
+
+#include "nir/opt/alias.h"
+#include "nir/opt/edit_flow.h"
+#include "nir/opt/passes.h"
+
+namespace spinir::nir::opt {
+namespace {
+
+/// The latest places in a block that will be written before anything can read them.
+class Overwrites {
+ public:
+  explicit Overwrites(const Function& function) : function_(function) {}
+
+  void clear() { size_ = 0; }
+
+  void note_read(const Def* deref) {
+    if (size_ == 0) return;
+    const auto is_read = [&](const Entry& entry) { return overlap(function_, entry.deref, deref) != Overlap::none; };
+    size_ = std::remove_if(entries_.begin(), entries_.begin() + size_, is_read) - entries_.begin();
+  }
+
+  /// Notes a write, and returns those of its `lanes` that are not written again.
+  Lanes note_write(const Def* deref, Lanes lanes) {
+    const Def* parent = is_step(*deref) ? deref->src(0) : nullptr;
+    for (Entry& entry : std::span(entries_).first(size_)) {
+      if (entry.deref == deref) return lanes & ~std::exchange(entry.lanes, entry.lanes | lanes);
+      if (entry.deref == parent && entry.lanes == kAllLanes) return 0;
+    }
+    entries_[size_ < entries_.size() ? size_++ : evictions_++ % entries_.size()] = {deref, lanes};
+    return lanes;
+  }
+
+ private:
+  struct Entry {
+    const Def* deref;
+    Lanes lanes;
+  };
+
+  const Function& function_;
+  std::array<Entry, 16> entries_;
+  unsigned size_ = 0;
+  unsigned evictions_ = 0;
+};
+
+bool has_effect(const Instr& instr) {
+  if (!instr.is(OpProperty::can_eliminate)) return true;
+  if (instr.is(OpProperty::can_reorder) || instr.kind() != OpKind::intrinsic) return false;
+  const uint32_t* declared = instr.op == Op::load_deref ? instr.indices().data() : instr.find(Index::access);
+  if (!declared) return false;
+  const Access inherited = instr.src(0)->is_deref() ? origin_of(instr.src(0)).access : Access::none;
+  return has(Access(*declared) | inherited, Access::volatile_);
+}
+
+bool is_empty(const Construct& construct) {
+  return !construct.is(ConstructKind::loop) && !has_phis(*construct.merge) &&
+         std::ranges::none_of(construct.arms, &Block::first) && has_plain_arms(construct);
+}
+
+/// Walks against program order, so that every user comes before its sources. Only the phis of a loop's header break
+/// that order: they reach their sources through a work list, and the outermost loop is cleaned once it has been walked.
+class BackwardSweep {
+ public:
+  BackwardSweep(Optimizer& optimizer, Function& function)
+      : optimizer_(optimizer),
+        function_(function),
+        live_(optimizer.fresh_scratch().array<Lanes>(function.num_instrs)),
+        late_(&optimizer.scratch),
+        overwrites_(function),
+        removes_(optimizer.does(Step::dead_code)),
+        shrinks_(optimizer.does(Step::shrink_vectors)) {}
+
+  void run() {
+    for (const Variable* local : function_.locals) {
+      VariableFacts& facts = optimizer_.facts(*local);
+      facts.read = facts.written = false;
+    }
+    for (Block* block = function_.last_block; block; block = block->prev) {
+      if (!loop_ && block->loop()) block = enter_loop(*block);
+      sweep(*block);
+    }
+    find_unread_locals();
+    if (has_idle_lanes_) shrink_vectors(optimizer_, function_, live_);
+  }
+
+ private:
+  // Returns the block to go on with.
+  Block* enter_loop(Block& last) {
+    Construct& loop = *last.parent;
+    if (!is_useless(loop)) {
+      loop_ = &loop;
+      return &last;
+    }
+    // An empty scope takes its place, and goes when the head is swept.
+    empty_loop(loop);
+    return loop.arms[0];
+  }
+
+  // Whether a loop only computes values that nothing uses. Shaders and kernels may assume that such a loop ends.
+  bool is_useless(const Construct& loop) {
+    if (!removes_ || !optimizer_.does(Step::control_flow) || loop.merge->num_preds == 0 || has_phis(*loop.merge))
+      return false;
+    for (const Block* block = loop.merge->prev; block != loop.head; block = block->prev) {
+      const Block* to = block->successor();
+      if (block->exit == Exit::return_ || (to && to->index > loop.merge->index)) return false;
+      for (Instr& instr : block->instrs()) {
+        resolve_srcs(instr);
+        if (live_[instr.index] != 0 || has_effect(instr)) return false;
+      }
+    }
+    return true;
+  }
+
+  void sweep(Block& block) {
+    Instr* const last = block.last;
+    if (loop_ && loop_->head == &block) leave_loop();
+    if (!remove_if_empty(block) && block.operand) live_[(block.operand = resolve(block.operand))->index] = kAllLanes;
+    overwrites_.clear();
+    for (Instr& instr : ListRange<Instr, &Instr::prev>(last)) {
+      const bool is_needed = is_root(instr);
+      Lanes& live = live_[instr.index];
+      if (is_needed || (!removes_ && live == 0 && instr.is(OpProperty::can_eliminate))) live = kAllLanes;
+      if (live == 0 && !loop_) {
+        remove(block, instr);
+      } else if (instr.op == Op::phi && loop_) {
+        if (live != 0) propagate_late(instr);
+      } else if (live != 0) {
+        mark_srcs(instr, [&](const Def& src, Lanes lanes) { live_[src.index] |= lanes; });
+        if (!loop_) keep(instr);
+      }
+    }
+  }
+
+  bool remove_if_empty(Block& head) {
+    if (head.exit != Exit::enter || !optimizer_.does(Step::control_flow) || !is_empty(*head.target)) return false;
+    remove_construct(function_, *head.target);
+    optimizer_.changed = true;
+    return true;
+  }
+
+  void leave_loop() {
+    const Construct& loop = *std::exchange(loop_, nullptr);
+    for (Block* block = loop.merge->prev; block != loop.head; block = block->prev) {
+      Instr* const last = block->last;
+      if (remove_if_empty(*block)) optimizer_.triggers |= Trigger::dead_code;
+      for (Instr& instr : ListRange<Instr, &Instr::prev>(last))
+        live_[instr.index] == 0 ? remove(*block, instr) : keep(instr);
+    }
+  }
+
+  // Whether an instruction stays for its effect.
+  bool is_root(Instr& instr) {
+    if (instr.is(OpProperty::can_reorder)) return false;
+    resolve_srcs(instr);
+    if (instr.op == Op::store_deref || instr.op == Op::copy_deref) return is_needed_write(instr);
+    const bool is_effect = has_effect(instr);
+    if (instr.op == Op::load_deref && !is_effect) {
+      if (loop_ || !removes_ || live_[instr.index] != 0) overwrites_.note_read(instr.src(0));
+    } else if (instr.kind() != OpKind::phi) {
+      overwrites_.clear();
+    }
+    return is_effect;
+  }
+
+  bool is_needed_write(Instr& write) {
+    const Def* dest = write.src(0);
+    const Origin origin = origin_of(dest);
+    auto* store = write.try_as<StoreDeref>();
+    auto* copy = write.try_as<CopyDeref>();
+    const Access access =
+        store ? store->access() : copy->access() | copy->src_access() | origin_of(copy->source()).access;
+    if (has(access | origin.access, kOrderedAccess) || !optimizer_.does(Step::dead_stores)) {
+      overwrites_.clear();
+      return true;
+    }
+    if (origin.variable && optimizer_.facts(*origin.variable).contained) {
+      VariableFacts& facts = optimizer_.facts(*origin.variable);
+      if (facts.never_read || (!facts.read && !loop_)) return false;
+      facts.written = true;
+    }
+    const bool is_partial = store && store->write_mask() != lanes_of(store->value()->shape);
+    const Lanes needed = overwrites_.note_write(dest, is_partial ? store->write_mask() : kAllLanes);
+    if ((store ? needed & store->write_mask() : needed) == 0) return false;
+    if (copy) overwrites_.note_read(copy->source());
+    return true;
+  }
+
+  template <class Mark>
+  void mark_srcs(Instr& instr, Mark mark) {
+    resolve_srcs(instr);
+    const Lanes live = shrinks_ ? live_[instr.index] : kAllLanes;
+    if (instr.kind() != OpKind::alu) {
+      for (const Def* src : instr.srcs()) mark(*src, instr.op == Op::phi ? live : kAllLanes);
+      return;
+    }
+    const Lanes computed = instr.info().dest.components == 0 ? live : kAllLanes;
+    for (unsigned i = 0; i < instr.num_srcs; ++i) {
+      const Def& src = *instr.src(i);
+      if (instr.op == Op::vec) {
+        if ((live >> i & 1) != 0) mark(src, 1U << instr.swizzle(i)[0]);
+      } else {
+        mark(src, src.num_components() == 1 ? 1 : lanes_read(instr, i, computed));
+      }
+    }
+  }
+
+  static Lanes lanes_read(const Instr& alu, unsigned i, Lanes computed) {
+    const Swizzle swizzle = alu.swizzle(i);
+    Lanes lanes = 0;
+    for (unsigned lane = 0, count = alu.components_read(i); lane < count; ++lane)
+      lanes |= (computed >> lane & 1) << swizzle[lane];
+    return lanes;
+  }
+
+  void propagate_late(Instr& phi) {
+    for (late_.push_back(&phi); !late_.empty();) {
+      Instr& instr = *late_.back();
+      late_.pop_back();
+      mark_srcs(instr, [&](const Def& src, Lanes lanes) {
+        if ((lanes & ~live_[src.index]) == 0) return;
+        live_[src.index] |= lanes;
+        late_.push_back(const_cast<Def*>(&src));
+      });
+    }
+  }
+
+  void keep(const Instr& instr) {
+    const Lanes live = live_[instr.index];
+    if (instr.num_components() > 1 && shrinks_ && (lanes_of(instr.shape) & ~live) != 0)
+      has_idle_lanes_ |= is_lanewise(instr) || can_narrow_load(instr, live);
+    if (instr.op == Op::deref_var) {
+      optimizer_.used_variables.push_back(instr.as<DerefVar>().variable());
+    } else if (instr.op == Op::load_variable_address) {
+      optimizer_.used_variables.push_back(instr.as<LoadVariableAddress>().variable());
+    } else if (instr.op == Op::load_deref || instr.op == Op::copy_deref) {
+      const Def* source = instr.srcs().back();
+      if (source->mode() != Mode::function_temp) return;
+      if (const Variable* local = origin_of(source).variable) optimizer_.facts(*local).read = true;
+    }
+  }
+
+  void remove(Block& block, Instr& instr) {
+    block.remove(&instr);
+    optimizer_.changed = true;
+  }
+
+  void find_unread_locals() {
+    for (const Variable* local : function_.locals) {
+      VariableFacts& facts = optimizer_.facts(*local);
+      if (!facts.written || facts.read) continue;
+      facts.never_read = true;
+      optimizer_.triggers |= Trigger::dead_code;
+    }
+  }
+
+  Optimizer& optimizer_;
+  Function& function_;
+  std::span<Lanes> live_;
+  Vector<Instr*> late_;
+  Overwrites overwrites_;
+  Construct* loop_ = nullptr;  // The outermost one around the walk.
+  bool removes_;
+  bool shrinks_;
+  bool has_idle_lanes_ = false;
+};
+
+}  // namespace
+
+void remove_dead_code(Optimizer& optimizer, Function& function) { BackwardSweep(optimizer, function).run(); }
+
+}  // namespace spinir::nir::opt

@@ -1,0 +1,174 @@
+#include "nir/opt/edit_flow.h"
+
+#include <algorithm>
+
+#include "nir/opt/passes.h"
+
+namespace spinir::nir::opt {
+namespace {
+
+void link(Block& before, Block& after) {
+  before.next = &after;
+  after.prev = &before;
+}
+
+void unlink(Function& function, const Block& first, const Block& last) {
+  first.prev->next = last.next;
+  (last.next ? last.next->prev : function.last_block) = first.prev;
+}
+
+// The last predecessor takes the place of the one that goes.
+void remove_edge(const Block& from) {
+  Block* to = from.successor();
+  if (!to) return;
+  const uint32_t last = --to->num_preds;
+  const uint32_t slot = from.slot;
+  to->pred_list[slot] = to->pred_list[last];
+  to->pred_list[slot]->slot = slot;
+  for (Instr* phi = to->first; phi && phi->op == Op::phi; phi = phi->next) {
+    phi->srcs()[slot] = phi->src(last);
+    phi->num_srcs = last;
+  }
+}
+
+void remove_edges(const Block& first, const Block& last) {
+  for (const Block* block = &first; block != last.next; block = block->next) remove_edge(*block);
+}
+
+void remove_lone_phis(Block& block) {
+  while (has_phis(block)) replace(block, *block.first, resolve(block.first->src(0)));
+}
+
+// `to` takes the instructions and the exit of `from`, a later block of its arm. The blocks between them go.
+void join(Function& function, Block& to, Block& from) {
+  append_instrs(to, from);
+  to.exit = from.exit;
+  to.target = from.target;
+  to.operand = from.operand;
+  to.slot = from.slot;
+  if (to.exit == Exit::enter) {
+    to.target->head = &to;
+    for (Block* arm : to.target->arms) {
+      if (arm->num_preds != 0 && arm->preds()[0] == &from) arm->preds()[0] = &to;
+    }
+  } else if (Block* successor = to.successor()) {
+    successor->preds()[to.slot] = &to;
+  }
+  unlink(function, *to.next, from);
+}
+
+// Visits the arm's own blocks and none that are nested in it.
+void adopt_arm(Block& first, Construct* parent, uint32_t arm) {
+  for (Block* block = &first; block; block = block->exit == Exit::enter ? block->target->merge : nullptr) {
+    block->parent = parent;
+    block->arm = arm;
+  }
+}
+
+void become_scope(Construct& construct, uint32_t arm) {
+  construct.kind = ConstructKind::scope;
+  construct.control = Control::none;
+  construct.arms = construct.arms.subspan(arm, 1);
+  construct.cases = {};
+  construct.control_values = {};
+  construct.head->operand = nullptr;
+}
+
+bool follows_only_previous(const Block& block) { return block.num_preds == 1 && block.preds()[0] == block.prev; }
+
+}  // namespace
+
+void append_instrs(Block& to, Block& from) {
+  if (!from.first) return;
+  from.first->prev = to.last;
+  (to.last ? to.last->next : to.first) = from.first;
+  to.last = from.last;
+  from.first = from.last = nullptr;
+}
+
+void clear_unreachable(Function& function, Block& block) {
+  const Block& end = block.parent ? *block.parent->arm_end(block.arm) : *function.last_block;
+  remove_edges(block, end);
+  if (&end != &block) unlink(function, *block.next, end);
+  block.first = block.last = block.operand = nullptr;
+  block.target = nullptr;
+  block.exit = Exit::unreachable;
+}
+
+void remove_construct(Function& function, Construct& construct) { join(function, *construct.head, *construct.merge); }
+
+void keep_arm(Function& function, Construct& construct, uint32_t arm) {
+  Block& first = *construct.arms[arm];
+  Block& last = *construct.arm_end(arm);
+  if (arm != 0) remove_edges(*construct.arms[0], *first.prev);
+  if (last.next != construct.merge) remove_edges(*last.next, *construct.merge->prev);
+  if (arm != 0) unlink(function, *construct.arms[0], *first.prev);
+  link(last, *construct.merge);
+  become_scope(construct, arm);
+  adopt_arm(first, &construct, 0);
+}
+
+void swap_arms(Construct& branch) {
+  Block& then_end = *branch.arm_end(0);
+  Block& else_end = *branch.arm_end(1);
+  std::swap(branch.arms[0], branch.arms[1]);
+  link(*branch.head, *branch.arms[0]);
+  link(else_end, *branch.arms[1]);
+  link(then_end, *branch.merge);
+  adopt_arm(*branch.arms[0], &branch, 0);
+  adopt_arm(*branch.arms[1], &branch, 1);
+}
+
+bool straighten_loop(Function& function, Construct& loop) {
+  Block& rest = *loop.arms[1];
+  if (rest.num_preds == 0) {
+    clear_unreachable(function, rest);
+    unlink(function, rest, rest);
+  } else if (follows_only_previous(rest)) {
+    remove_lone_phis(rest);
+    adopt_arm(rest, &loop, 0);
+    join(function, *rest.prev, rest);
+  } else {
+    return false;
+  }
+  remove_lone_phis(*loop.arms[0]);
+  become_scope(loop, 0);
+  return true;
+}
+
+void empty_loop(Construct& loop) {
+  Block& arm = *loop.arms[0];
+  become_scope(loop, 0);
+  loop.loop = loop.head->loop();
+  link(arm, *loop.merge);
+  arm.first = arm.last = arm.operand = nullptr;
+  arm.target = nullptr;
+  arm.exit = Exit::fall;
+  arm.slot = 0;
+  arm.num_preds = loop.merge->num_preds = 1;
+  loop.merge->preds()[0] = &arm;
+}
+
+bool is_idle_scope(const Construct& scope) {
+  return scope.merge->num_preds == 0 || follows_only_previous(*scope.merge);
+}
+
+void dissolve_scope(Function& function, Construct& scope) {
+  Block& head = *scope.head;
+  Block& merge = *scope.merge;
+  adopt_arm(*scope.arms[0], head.parent, head.arm);
+  if (merge.num_preds == 0) {
+    clear_unreachable(function, merge);
+    unlink(function, merge, merge);
+  } else {
+    remove_lone_phis(merge);
+    join(function, *merge.prev, merge);
+  }
+  join(function, head, *scope.arms[0]);
+}
+
+bool has_plain_arms(const Construct& construct) {
+  return std::ranges::all_of(construct.arms, [&](const Block* arm) { return arm->successor() == construct.merge; });
+}
+
+}  // namespace spinir::nir::opt

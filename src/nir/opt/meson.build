@@ -1,0 +1,33 @@
+core_sources += custom_target(
+  input: 'rules.cpp.mako',
+  output: 'rule_tables.cpp',
+  command: nir_generator,
+  depend_files: nir_tables + files(
+    'rules/__init__.py',
+    'rules/compile.py',
+    'rules/floats.py',
+    'rules/integers.py',
+    'rules/model.py',
+    'rules/selects.py',
+  ),
+)
+core_sources += files(
+  'alias.cpp',
+  'copier.cpp',
+  'dead_code.cpp',
+  'dead_variables.cpp',
+  'edit_flow.cpp',
+  'inline.cpp',
+  'inline_plan.cpp',
+  'invariance.cpp',
+  'optimize.cpp',
+  'rules.cpp',
+  'shrink.cpp',
+  'sweep.cpp',
+  'sweep_alu.cpp',
+  'sweep_flow.cpp',
+  'sweep_memory.cpp',
+  'trip_count.cpp',
+  'unroll.cpp',
+  'variables.cpp',
+)

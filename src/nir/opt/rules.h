@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "spinir/nir/builder.h"
+
+namespace spinir::nir::opt {
+
+// The tables are generated from the rules/ directory.
+
+constexpr unsigned kMaxRuleSrcs = 3;
+constexpr unsigned kMaxRuleVariables = 6;
+constexpr unsigned kMaxSizeClasses = 8;
+
+enum class TermKind : uint8_t { op, variable, literal };
+
+/// What a variable asks of each component. All but `any` need a constant.
+enum class Demand : uint8_t { any, constant, power_of_two, float_power_of_two, normal };
+
+/// A node of a pattern or a replacement. The terms of an op's sources follow it.
+struct Term {
+  TermKind kind;
+  uint8_t size_class;  ///< The terms of a rule that share one have the same bit size.
+  uint8_t sizes;       ///< The bit sizes that it may have, or'ed together.
+  uint8_t index;       ///< Of the variable, or into kLiterals.
+  Demand demand;
+  Op op;  ///< That of the instruction that it matches, or Op::alias for any.
+};
+
+struct Rule {
+  std::array<Op, kMaxRuleSrcs> src_ops;  ///< Those of the pattern's sources.
+  InstrFlags needs;
+  uint16_t pattern;  ///< Into kTerms.
+  uint16_t replacement;
+};
+
+/// The rules for one op.
+struct RuleSet {
+  uint64_t src_filter;  ///< A rule needs two equal sources, or one whose op has its bit here, modulo 64.
+  uint16_t first;       ///< Into kRules.
+  uint16_t count;
+};
+
+extern const Term kTerms[];
+extern const std::array<uint64_t, 3> kLiterals[];  ///< For up to 16 bits, for 32 and for 64.
+extern const Rule kRules[];
+extern const RuleSet kRuleSets[kNumOps];
+
+inline uint64_t literal_bits(const Term& literal, unsigned bits) {
+  return kLiterals[literal.index][bits / 32] & bit_mask(bits);
+}
+
+bool meets(Demand demand, uint64_t value, unsigned bits);
+
+struct Match {
+  std::array<AluSrc, kMaxRuleVariables> variables;
+  std::array<uint8_t, kMaxSizeClasses> sizes;
+  InstrFlags flags;  ///< Those that every matched op has.
+};
+
+/// A quick test that most instructions fail.
+inline bool may_match(const Instr& alu) {
+  const RuleSet& set = kRuleSets[static_cast<unsigned>(alu.op)];
+  uint64_t ops = 0;
+  for (const Def* src : alu.srcs()) ops |= uint64_t{1} << (static_cast<unsigned>(src->op) % 64);
+  return (ops & set.src_filter) != 0 ||
+         (alu.num_srcs > 1 && (alu.src(0) == alu.src(1) || alu.src(0) == alu.srcs().back()));
+}
+
+/// The first rule that applies, or null.
+const Rule* find_rule(Instr& alu, Match& match);
+
+}  // namespace spinir::nir::opt

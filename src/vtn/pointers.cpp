@@ -24,6 +24,16 @@ uint32_t stride_of(const Type* pointer) {
   return pointer->stride.value;
 }
 
+// With descriptor heaps, an index that chooses a descriptor is non-uniform unless it is decorated Uniform.
+InstrFlags uniformity(Translator& t, Id id, const Def* index, const Def* chosen) {
+  if (index->op == Op::load_const || !t.module.declared.contains(spv::Capability::DescriptorHeapEXT))
+    return index->flags & InstrFlags::non_uniform;
+  const bool is_descriptor =
+      chosen->mode() == Mode::uniform || has(chosen->type()->without_arrays()->flags, nir::TypeFlags::block);
+  const bool is_non_uniform = is_descriptor && !t.module.find(id, spv::Decoration::Uniform);
+  return is_non_uniform ? InstrFlags::non_uniform : index->flags & InstrFlags::non_uniform;
+}
+
 Def* step_element(Translator& t, const Chain& chain, const Type* pointer, Def* deref) {
   Def* element = t.int_scalar(chain.element);
   if (element->as_constant() == 0) return deref;
@@ -32,7 +42,7 @@ Def* step_element(Translator& t, const Chain& chain, const Type* pointer, Def* d
     return deref;
   }
   Def* stepped = t.b.deref_ptr_as_array(deref, element, stride_of(pointer));
-  stepped->flags = ((deref->flags | element->flags) & InstrFlags::non_uniform) |
+  stepped->flags = (deref->flags & InstrFlags::non_uniform) | uniformity(t, chain.element, element, stepped) |
                    (chain.in_bounds ? InstrFlags::in_bounds : InstrFlags::none);
   return stepped;
 }
@@ -63,8 +73,8 @@ void access_chain(Translator& t, spv::Instruction op, const Chain& chain) {
     } else {
       require(whole->is_indexable(), whole, " cannot be indexed");
       Def* index = t.int_scalar(id);
-      non_uniform |= index->flags & InstrFlags::non_uniform;
       deref = t.b.deref_array(deref, index);
+      non_uniform |= uniformity(t, id, index, deref);
       if (chain.in_bounds) deref->flags = InstrFlags::in_bounds;
     }
     deref->flags |= non_uniform;

@@ -3,7 +3,7 @@ tools_environment = {
   'SPINIR_BENCH': spinir_bench.full_path(),
   'BUILD_DIR': meson.project_build_root(),
 }
-tool_tests = ['spirv2nir', 'bench']
+tool_tests = ['spirv2nir', 'producers', 'bench']
 # Another program can link neither to a sanitised library nor to one that a parent project installs.
 if not sanitized and not meson.is_subproject()
   tool_tests += 'install'

@@ -4,7 +4,9 @@
 #include "spinir/nir/lower_control_flow.h"
 #include "spinir/nir/optimize.h"
 #include "spinir/nir/pass_queue.h"
+#include "spinir/nir/specialize.h"
 #include "spinir/nir/validate.h"
+#include "spinir/util/error.h"
 
 namespace spinir::nir {
 namespace {
@@ -36,6 +38,16 @@ bool optimize_with(Shader& shader, Options o) {
                            .inline_all = o.flag("inline_all"),
                            .max_unroll_iterations = o.number("unroll"),
                            .max_unroll_size = o.number("unroll_size", defaults.max_unroll_size)});
+bool run_specialize(Shader& shader, Options o) {
+  Vector<SpecValue> values(shader.memory());
+  for (const std::string_view pair : o.list("values")) {
+    const size_t colon = pair.find(':');
+    const uint64_t id = PassOptions::to_number(pair.substr(0, colon));
+    require(colon != std::string_view::npos && id <= UINT32_MAX, "a value looks like ID:BITS, not ", pair);
+    values.push_back({static_cast<uint32_t>(id), PassOptions::to_number(pair.substr(colon + 1))});
+  }
+  const DescriptorSizes sizes = {o.number("sampler_size"), o.number("image_size"), o.number("buffer_size")};
+  return specialize(shader, {.values = values, .close_rest = o.flag("close_rest"), .descriptor_sizes = sizes});
 }
 
 // clang-format off
@@ -59,6 +71,13 @@ constexpr NamedPass kPasses[] = {
     {"opt_dead_code", "", "Removes unused instructions.", step<Step::dead_code>},
     {"opt_shrink_vectors", "", "Removes unused components.", step<Step::shrink_vectors>},
     {"opt_dead_variables", "", "Removes unused variables.", step<Step::dead_variables>},
+    {"prune", "entry stage", "Keeps one entry point, and what it reaches.",
+     [](Shader& shader, Options o) {
+       const std::optional stage = o.text("stage") ? std::optional(o.choice("stage", Stage{})) : std::nullopt;
+       return prune(shader, find_entry_point(shader, o.text("entry"), stage));
+     }},
+    {"specialize", "values close_rest sampler_size image_size buffer_size",
+     "Substitutes specialisation constants, given as ``values=ID:BITS|ID:BITS``.", run_specialize},
     {"lower_control_flow", "switches returns continue_arms", "Lowers scopes, switches and far jumps to ifs and loops.",
      [](Shader& shader, Options o) {
        return lower_control_flow(shader, {.switches = o.flag("switches", true),

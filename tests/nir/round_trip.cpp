@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "spinir/nir/binary.h"
+#include "spinir/nir/clone.h"
 #include "spinir/nir/text.h"
+#include "spinir/nir/validate.h"
 #include "spinir/util/error.h"
 
 namespace spinir::test {
@@ -19,9 +22,17 @@ std::string first_difference(std::string_view expected, std::string_view actual)
 
 std::string round_trip_fault(const nir::Shader& shader) {
   const std::string text = nir::print(shader);
+  const Vector<std::byte> bytes = nir::serialize(shader);
+  const auto compare = [&](std::string_view route, const nir::ShaderPtr& copy) -> std::string {
+    if (!copy) return concat(route, ": the shader is refused");
+    nir::validate(*copy);
+    if (const std::string again = nir::print(*copy); again != text)
+      return concat(route, ": ", first_difference(text, again));
+    return nir::serialize(*copy) == bytes ? "" : concat(route, ": the binary form differs");
+  };
   try {
-    const std::string again = nir::print(*nir::parse(text));
-    return again == text ? "" : first_difference(text, again);
+    return compare("text", nir::parse(text)) + compare("binary", nir::deserialize(bytes)) +
+           compare("clone", nir::clone(shader));
   } catch (const Error& error) {
     return concat(error.line, ":", error.column, ": ", error.message);
   }

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 
 #include "nir/text/print_instr.h"
 #include "nir/validate/rules.h"
@@ -11,18 +10,6 @@ namespace {
 
 // Deeper code is indented no further, or the text of deep nests would be quadratic.
 constexpr size_t kDeepestIndent = 16;
-
-InstrFlags commonest_float_flags(const Shader& shader) {
-  std::array<uint32_t, static_cast<size_t>(kFloatFlags) + 1> counts{};
-  for (const Function* function : shader.functions) {
-    for (const Block& block : function->blocks()) {
-      for (const Instr& instr : block.instrs()) {
-        if (has(instr.info().flags, kFloatFlags)) ++counts[static_cast<size_t>(instr.flags & kFloatFlags)];
-      }
-    }
-  }
-  return static_cast<InstrFlags>(std::ranges::max_element(counts) - counts.begin());
-}
 
 std::string declaration(const Labels& labels, const Variable& variable) {
   List list;
@@ -146,11 +133,8 @@ class BodyPrinter {
   }
 
   void print_exit(const Block& block) {
-    start_line(block.exit == Exit::enter ? name_of(block.target->kind) : name_of(block.exit));
-    if (block.operand) {
-      out_ += ' ';
-      instrs_.print_src(block.operand);
-    }
+    start_line();
+    instrs_.print_exit(block);
     if (needs_target(block)) out_ += concat(" c", numbers_.of(block.target->head));
     if (block.exit == Exit::enter) open(*block.target);
     out_ += '\n';

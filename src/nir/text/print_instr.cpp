@@ -1,5 +1,7 @@
 #include "nir/text/print_instr.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "nir/validate/rules.h"
@@ -67,6 +69,18 @@ void add_indices(List& list, const Instr& instr) {
 
 }  // namespace
 
+InstrFlags commonest_float_flags(const Shader& shader) {
+  std::array<uint32_t, static_cast<size_t>(kFloatFlags) + 1> counts{};
+  for (const Function* function : shader.functions) {
+    for (const Block& block : function->blocks()) {
+      for (const Instr& instr : block.instrs()) {
+        if (has(instr.info().flags, kFloatFlags)) ++counts[static_cast<size_t>(instr.flags & kFloatFlags)];
+      }
+    }
+  }
+  return static_cast<InstrFlags>(std::ranges::max_element(counts) - counts.begin());
+}
+
 void InstrPrinter::enter(const Block& block) {
   preds_ = block.preds();
   if (block.first && block.first->op == Op::phi) slots_ = numbers_.sorted_slots(block);
@@ -95,6 +109,11 @@ void InstrPrinter::print(const Instr& instr) {
   add_indices(list, instr);
   add_flags(list, instr);
   put(list.in_parens());
+}
+
+void InstrPrinter::print_exit(const Block& block) {
+  put(block.exit == Exit::enter ? name_of(block.target->kind) : name_of(block.exit), block.operand ? " " : "");
+  if (block.operand) print_src(block.operand);
 }
 
 void InstrPrinter::print_def(const Def* def) {

@@ -6,6 +6,9 @@
 
 namespace spinir::nir::text {
 
+/// The default that leaves the fewest float flags to print.
+InstrFlags commonest_float_flags(const Shader& shader);
+
 /// Appends the instructions of one function to a text, without indentation, location or line end.
 class InstrPrinter {
  public:
@@ -15,8 +18,8 @@ class InstrPrinter {
   /// Call it ahead of a block's phis, so that they name their predecessors.
   void enter(const Block& block);
   void print(const Instr& instr);
-  /// A def as an operand, with its value if it is a scalar constant.
-  void print_src(const Def* def, std::string_view swizzle = "");
+  /// The keyword and the operand.
+  void print_exit(const Block& block);
 
  private:
   template <class... Parts>
@@ -25,6 +28,8 @@ class InstrPrinter {
   }
 
   void print_def(const Def* def);
+  /// A def as an operand, with its value if it is a scalar constant.
+  void print_src(const Def* def, std::string_view swizzle = "");
   void print_srcs(const Instr& instr);
   void print_load_const(const Instr& instr);
   void print_phi(const Instr& phi);

@@ -38,6 +38,8 @@ bool optimize_with(Shader& shader, Options o) {
                            .inline_all = o.flag("inline_all"),
                            .max_unroll_iterations = o.number("unroll"),
                            .max_unroll_size = o.number("unroll_size", defaults.max_unroll_size)});
+}
+
 bool run_specialize(Shader& shader, Options o) {
   Vector<SpecValue> values(shader.memory());
   for (const std::string_view pair : o.list("values")) {

@@ -37,7 +37,7 @@ class LocalStruct(ProcessTest):
 
     def before_and_after_linking(self, initializer):
         alone = self.compile("test", KERNEL, initializer)
-        self.execute("spirv-link", alone, self.compile("other", OTHER), "-o", "linked.spv")
+        self.execute("spirv-link", "--use-highest-version", alone, self.compile("other", OTHER), "-o", "linked.spv")
         return [alone, "linked.spv"]
 
     def declaration(self, module):

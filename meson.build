@@ -68,6 +68,7 @@ import('pkgconfig').generate(
 )
 meson.override_dependency('spinir', declare_dependency(include_directories: 'include', link_with: spinir_shared))
 
+subdir('src/backend/interp')
 subdir('src/pipe')
 
 if get_option('tools') or get_option('tests')

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "pipe/interp/device.h"
+
 namespace spinir::pipe {
 namespace {
 
@@ -10,7 +12,7 @@ struct Driver {
   std::vector<DeviceEntry> (*probe)();
 };
 
-constexpr std::array<Driver, 0> kDrivers = {};
+constexpr std::array kDrivers = {Driver{"interp", probe_interp}};
 
 /// The selector of each device.
 std::vector<std::string> selectors(const std::vector<DeviceEntry>& devices) {

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "eval.h"
 #include "round_trip.h"
 #include "spinir/nir/pass_queue.h"
 #include "spinir/nir/text.h"
@@ -57,6 +58,7 @@ std::string run(const TestFile& file) {
   const nir::ShaderPtr shader = nir::parse(file.source);
   const std::string before = nir::print(*shader);
   EXPECT_EQ(round_trip_fault(*shader), "");
+  for (const std::string& claim : file.evals) EXPECT_EQ(eval_fault(*shader, claim), "") << "before the passes";
 
   nir::PassQueue queue;
   queue.validates = true;
@@ -66,6 +68,7 @@ std::string run(const TestFile& file) {
   EXPECT_TRUE(progress || before == after) << "the passes changed the shader, but none said so";
   if (progress) {
     EXPECT_EQ(round_trip_fault(*shader), "");
+    for (const std::string& claim : file.evals) EXPECT_EQ(eval_fault(*shader, claim), "") << "in\n" << after;
   }
   return after;
 }

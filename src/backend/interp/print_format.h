@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace spinir::interp {
+
+struct PrintArgument {
+  unsigned bits = 0;
+  std::vector<uint64_t> components{};
+};
+
+/// The two dialects differ in what parts the components of a vector, and in Vulkan's `%ul`.
+enum class PrintDialect : uint8_t { opencl, vulkan };
+
+/// Appends what printf writes. `string_of` gives the text that an argument of `%s` points to.
+/// Returns false, having written up to that point, at a conversion that is malformed or does not fit its argument.
+bool format_print(std::string& text, PrintDialect dialect, std::string_view format,
+                  std::span<const PrintArgument> arguments,
+                  const std::function<std::string(const PrintArgument&)>& string_of);
+
+}  // namespace spinir::interp

@@ -1,0 +1,172 @@
+#include <cstring>
+
+#include "pipe/interp/resources.h"
+
+namespace spinir::pipe::host {
+namespace {
+
+using Size = std::array<uint64_t, 3>;
+
+/// A box of bytes that is known to be within its memory.
+struct Box {
+  std::byte* row(uint64_t y, uint64_t z) const { return data + z * slice_pitch + y * row_pitch; }
+
+  std::byte* data;
+  uint64_t row_pitch;
+  uint64_t slice_pitch;
+};
+
+const interp::Image& texels_of(const Image& image) { return static_cast<const HostImage&>(image).whole; }
+
+Box box_of(const Rows& rows, const Size& size) {
+  const uint64_t row_pitch = rows.row_pitch != 0 ? rows.row_pitch : size[0];
+  const uint64_t slice_pitch = rows.slice_pitch != 0 ? rows.slice_pitch : row_pitch * size[1];
+  if (!rows.buffer) return {rows.host + rows.offset, row_pitch, slice_pitch};
+  const __uint128_t span = __uint128_t{slice_pitch} * (size[2] - 1) + __uint128_t{row_pitch} * (size[1] - 1) + size[0];
+  const auto clamped = static_cast<uint64_t>(std::min<__uint128_t>(span, UINT64_MAX));
+  return {bytes_of({rows.buffer, rows.offset, clamped}).data(), row_pitch, slice_pitch};
+}
+
+Box box_of(const ImagePlace& place, const Size& size) {
+  const interp::Image& image = texels_of(*place.image);
+  require(place.level < image.levels.size(), "the image has no level ", place.level);
+  const interp::ImageLevel& level = image.levels[place.level];
+  const Size scale = {uint64_t{image.format.size()} * image.samples, 1, 1};
+  for (unsigned i = 0; i < 3; ++i)
+    require(place.origin[i] * scale[i] + size[i] <= level.extent[i] * scale[i], "a region is not within its image");
+  return {image.texel(place.level, place.origin), level.row_pitch, level.slice_pitch};
+}
+
+Size size_in(const ImagePlace& place, const Extent& extent) {
+  const ImageInfo& info = place.image->info;
+  return {uint64_t{extent[0]} * info.format.size() * info.samples, extent[1], extent[2]};
+}
+
+bool is_empty(const Size& size) { return size[0] == 0 || size[1] == 0 || size[2] == 0; }
+
+void copy(const Box& dest, const Box& source, const Size& size) {
+  for (uint64_t z = 0; z < size[2]; ++z) {
+    for (uint64_t y = 0; y < size[1]; ++y) std::memmove(dest.row(y, z), source.row(y, z), size[0]);
+  }
+}
+
+void fill(std::span<std::byte> dest, std::span<const std::byte> pattern) {
+  require(!pattern.empty() && dest.size() % pattern.size() == 0, "a fill is no whole number of patterns");
+  if (dest.empty()) return;
+  std::memcpy(dest.data(), pattern.data(), pattern.size());
+  for (size_t done = pattern.size(); done < dest.size(); done *= 2)
+    std::memcpy(dest.data() + done, dest.data(), std::min(done, dest.size() - done));
+}
+
+interp::Image view_of(const ImageView& view) {
+  if (!view.image) return {};
+  const ImageInfo& info = view.image->info;
+  const interp::Image& whole = texels_of(*view.image);
+  require(view.format.size() == info.format.size() && interp::is_supported(view.format),
+          "a view's format does not fit its image");
+  require(view.levels != 0 && uint64_t{view.first_level} + view.levels <= info.levels,
+          "a view's levels are not in its image");
+  require(view.layers != 0 && uint64_t{view.first_layer} + view.layers <= info.layers,
+          "a view's layers are not in its image");
+  interp::Image image{.format = view.format, .samples = info.samples};
+  for (interp::ImageLevel level : std::span(whole.levels).subspan(view.first_level, view.levels)) {
+    level.data += view.first_layer * level.slice_pitch;
+    if (info.dim != nir::Dim::d3) level.extent[2] = view.layers;
+    image.levels.push_back(level);
+  }
+  for (unsigned i = 0; i < 4; ++i) image.swizzle[i] = static_cast<uint8_t>(view.swizzle[i]);
+  return image;
+}
+
+struct ResourceConverter {
+  interp::Resource operator()(const BufferRange& range) const { return {.memory = bytes_of(range)}; }
+  interp::Resource operator()(const ImageView& view) const { return {.image = view_of(view)}; }
+  interp::Resource operator()(const Sampler& sampler) const { return {.sampler = sampler}; }
+  interp::Resource operator()(const SampledImage& both) const {
+    return {.image = view_of(both.view), .sampler = both.sampler};
+  }
+  interp::Resource operator()(const LocalMemory& local) const { return {.local_size = local.size}; }
+  interp::Resource operator()(const Bytes& bytes) const { return {.value = bytes}; }
+};
+
+interp::Launch convert(const Launch& command) {
+  interp::Launch launch{.grid = command.grid, .push_constants = command.push_constants};
+  if (command.indirect.buffer) {
+    Extent groups;
+    std::memcpy(groups.data(), bytes_of({command.indirect.buffer, command.indirect.offset, sizeof groups}).data(),
+                sizeof groups);
+    launch.grid.size = Grid::of_groups(groups, command.grid.local).size;
+  }
+  for (const Resource& argument : command.arguments)
+    launch.arguments.push_back(std::visit(ResourceConverter(), argument));
+  for (const Binding& binding : command.bindings)
+    launch.bindings.push_back(
+        {binding.set, binding.binding, binding.element, std::visit(ResourceConverter(), binding.resource)});
+  return launch;
+}
+
+struct Executor {
+  void operator()(const Launch& command) const {
+    const auto& shader = static_cast<const HostShader&>(*command.shader);
+    std::string output;
+    std::vector<std::shared_ptr<Buffer>> held;
+    interp::Launch launch = convert(command);
+    launch.output = &output;
+    launch.heap = [&] {
+      held = heap.buffers();
+      std::vector<std::span<std::byte>> memory;
+      memory.reserve(held.size());
+      for (const std::shared_ptr<Buffer>& buffer : held) memory.emplace_back(buffer->mapped, buffer->size);
+      return memory;
+    };
+    std::exception_ptr failure;
+    try {
+      shader.program.run(shader.entry_point(command.entry), launch);
+    } catch (const Error&) {
+      failure = std::current_exception();
+    }
+    if (command.print && !output.empty()) command.print(output);
+    if (failure) std::rethrow_exception(failure);
+  }
+
+  void operator()(const Copy& command) const {
+    if (!is_empty(command.size))
+      copy(box_of(command.dest, command.size), box_of(command.source, command.size), command.size);
+  }
+
+  void operator()(const CopyImage& command) const {
+    const auto* image =
+        std::get_if<ImagePlace>(std::holds_alternative<Rows>(command.dest) ? &command.source : &command.dest);
+    require(image != nullptr, "neither side of the copy is an image");
+    const Size size = size_in(*image, command.extent);
+    const auto box = [&](const auto& side) { return box_of(side, size); };
+    if (!is_empty(size)) copy(std::visit(box, command.dest), std::visit(box, command.source), size);
+  }
+
+  void operator()(const Fill& command) const { fill(bytes_of(command.dest), command.pattern); }
+
+  void operator()(const FillImage& command) const {
+    const TexelFormat format = command.dest.image->info.format;
+    interp::Texel color;
+    for (unsigned i = 0; i < 4; ++i)
+      color[i] = format.is_signed_integer() ? nir::sign_extend(command.color[i], 32) : command.color[i];
+    Bytes texel(format.size());
+    interp::encode_texel(format, color, texel.data());
+    const Size size = size_in(command.dest, command.extent);
+    const Box box = box_of(command.dest, size);
+    for (uint64_t z = 0; z < size[2]; ++z) {
+      for (uint64_t y = 0; y < size[1]; ++y) fill({box.row(y, z), size[0]}, texel);
+    }
+  }
+
+  void operator()(const Timestamp& command) const { *command.dest = now(); }
+  void operator()(const HostCall& command) const { command.function(); }
+
+  const Heap& heap;
+};
+
+}  // namespace
+
+void execute(const Heap& heap, const Command& command) { std::visit(Executor{heap}, command); }
+
+}  // namespace spinir::pipe::host

@@ -14,5 +14,7 @@ dependencies:
   - spirv-tools=2026.2
   - cli11=2.7.2
   - nlohmann_json=3.12.0
+  - libpng=1.6.59
+  - zlib=1.3.2
   # Testing
   - gtest=1.18.0

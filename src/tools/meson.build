@@ -3,4 +3,5 @@ tools_rpath = spirv_tools_dep.get_variable('libdir')
 
 subdir('common')
 subdir('spirv2nir')
+subdir('spinir-run')
 subdir('spinir-bench')

@@ -56,7 +56,7 @@ class InterpDevice final : public Device {
   }
 
   std::shared_ptr<Shader> create_shader(nir::ShaderPtr shader, const ShaderOptions& options) override {
-    if (options.optimize.value_or(false)) fail(ErrorCode::unsupported, "this build has no optimiser");
+    if (options.optimize.value_or(false)) nir::optimize(*shader);
     const interp::Options checks{.subgroup_size = options.subgroup_size,
                                  .robust_buffers = options.robust_buffers,
                                  .robust_images = options.robust_images,

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipe/device.h"
+
+namespace spinir::run {
+
+/// The command line. The lists hold SLOT=TEXT.
+struct Arguments {
+  std::string input;
+  std::optional<std::string> entry;
+  std::vector<std::string> spec;
+  std::string passes;
+  std::string device = "interp";
+  pipe::ShaderOptions options;
+  bool list_devices = false;
+  bool list_slots = false;
+  bool time = false;
+
+  std::string groups;
+  std::string global;
+  std::string local;
+  std::string offset;
+
+  std::vector<std::string> buffers;
+  std::vector<std::string> values;
+  std::vector<std::string> zeros;
+  std::vector<std::string> local_memory;
+  std::vector<std::string> images;
+  std::vector<std::string> blanks;
+  std::vector<std::string> formats;
+  std::vector<std::string> samplers;
+  std::vector<std::string> saves;
+  std::vector<std::string> prints;  ///< SLOT alone will do.
+};
+
+/// Exits after help or a mistake.
+Arguments parse_arguments(int argc, char** argv);
+
+}  // namespace spinir::run

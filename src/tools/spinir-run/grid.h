@@ -1,0 +1,10 @@
+#pragma once
+
+#include "tools/spinir-run/arguments.h"
+
+namespace spinir::run {
+
+/// The launch that the options and the entry point describe together.
+Grid choose_grid(const Arguments& arguments, const nir::EntryPoint& entry);
+
+}  // namespace spinir::run

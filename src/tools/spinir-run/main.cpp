@@ -1,0 +1,137 @@
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "api/context.h"
+#include "pipe/loader.h"
+#include "spinir/nir/clone.h"
+#include "spinir/nir/pass_queue.h"
+#include "spinir/nir/specialize.h"
+#include "spinir/nir/text.h"
+#include "tools/common/entry_points.h"
+#include "tools/common/files.h"
+#include "tools/common/module_file.h"
+#include "tools/common/values.h"
+#include "tools/spinir-run/data.h"
+#include "tools/spinir-run/grid.h"
+
+namespace spinir::run {
+namespace {
+
+std::string describe_devices() {
+  std::string text;
+  std::map<std::string, unsigned> counts;
+  for (const pipe::DeviceEntry& device : pipe::list_devices()) {
+    const pipe::DeviceInfo& info = device.info;
+    text += concat(info.driver, ":", counts[info.driver]++, "  ", info.name);
+    for (const std::string& detail : {info.pci_address, info.render_node, info.kernel_driver})
+      text += detail.empty() ? "" : "  " + detail;
+    text += '\n';
+  }
+  return text;
+}
+
+nir::ShaderPtr parse_nir(const Arguments& arguments, std::string_view text) {
+  nir::ShaderPtr shader = nir::parse(text);
+  nir::prune(*shader, nir::find_entry_point(*shader, arguments.entry));
+  const std::vector<nir::SpecValue> values = tools::parse_specialization(arguments.spec, *shader);
+  nir::specialize(*shader, {.values = values});
+  return shader;
+}
+
+nir::ShaderPtr translate(const Arguments& arguments, tools::ModuleFile& file) {
+  Arena arena(std::pmr::new_delete_resource());
+  arena.set_limit(vtn::memory_limit(file.words.size()));
+  const spv::Module module(file.words, arena, true);
+  vtn::Options options;
+  options.entry_point = arguments.entry;
+  options.keep_names = true;
+  options.debug_info = true;
+  tools::check_entry_point_choice(module, options);
+  const std::vector<nir::SpecValue> values = tools::parse_specialization(arguments.spec, module);
+  options.specialization = values;
+  api::Context context;
+  return context.translate(file.words, options);
+}
+
+nir::ShaderPtr load(const Arguments& arguments, tools::ModuleFile& file, std::string_view bytes) {
+  nir::ShaderPtr shader;
+  if (tools::is_nir_text(bytes)) {
+    shader = parse_nir(arguments, bytes);
+  } else {
+    file.decode(bytes);
+    shader = translate(arguments, file);
+  }
+  const nir::Stage stage = shader->entry_point().stage;
+  if (stage != nir::Stage::compute && stage != nir::Stage::kernel)
+    fail(ErrorCode::unsupported, "spinir-run runs compute shaders and kernels, not the ", stage, " stage");
+  return shader;
+}
+
+void launch(const Arguments& arguments, nir::ShaderPtr shader, const tools::ModuleFile& file) {
+  const std::unique_ptr<pipe::Device> device = pipe::open_device(arguments.device);
+  require(device->info().checks || !(arguments.options.check_races || arguments.options.check_uninit), "the device ",
+          arguments.device, " cannot --check");
+  // The slots keep pointing at the types of a shader that the device cannot change.
+  const nir::ShaderPtr original = std::exchange(shader, nir::clone(*shader));
+  Data data(arguments, list_slots(*original));
+  for (const Slot& slot : data.unused())
+    std::fputs(
+        file.describe(Error(ErrorCode::invalid, concat("the entry point does not use ", slot)), "warning").c_str(),
+        stderr);
+  const Grid grid = choose_grid(arguments, shader->entry_point());
+
+  nir::PassQueue passes;
+  passes.add_named(arguments.passes);
+  passes.run(*shader);
+  pipe::Launch command{.shader = device->create_shader(std::move(shader), arguments.options), .grid = grid};
+  command.print = [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); };
+
+  const auto start = std::make_shared<uint64_t>();
+  const auto end = std::make_shared<uint64_t>();
+  pipe::Batch batch{.commands = data.upload(*device, command)};
+  batch.commands.insert(batch.commands.end(), {pipe::Timestamp{start}, std::move(command), pipe::Timestamp{end}});
+  std::ranges::move(data.download(), std::back_inserter(batch.commands));
+  const std::unique_ptr<pipe::Queue> queue = device->create_queue();
+  queue->submit(std::move(batch));
+  queue->finish();
+  if (arguments.time) std::fprintf(stderr, "launch: %.3f ms\n", static_cast<double>(*end - *start) / 1e6);
+  tools::write_file("-", data.report());
+}
+
+/// Explains a failure on standard error.
+bool run(const Arguments& arguments, std::string_view bytes) {
+  tools::ModuleFile file{arguments.input};
+  try {
+    nir::ShaderPtr shader = load(arguments, file, bytes);
+    if (!arguments.list_slots) {
+      launch(arguments, std::move(shader), file);
+      return true;
+    }
+    for (const Slot& slot : list_slots(*shader)) tools::write_file("-", describe(slot) + "\n");
+    return true;
+  } catch (const Error& error) {
+    std::fflush(stdout);
+    std::fputs(file.describe(error).c_str(), stderr);
+    return false;
+  }
+}
+
+}  // namespace
+}  // namespace spinir::run
+
+int main(int argc, char** argv) {
+  using namespace spinir;
+  try {
+    const run::Arguments arguments = run::parse_arguments(argc, argv);
+    if (!arguments.list_devices)
+      return run::run(arguments, tools::read_file(arguments.input)) ? EXIT_SUCCESS : EXIT_FAILURE;
+    tools::write_file("-", run::describe_devices());
+    return EXIT_SUCCESS;
+  } catch (const std::bad_alloc&) {
+    std::fputs("spinir-run: error: out of memory\n", stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "spinir-run: error: %s\n", error.what());
+  }
+  return EXIT_FAILURE;
+}

@@ -134,6 +134,8 @@ Modes modes_written(const Instr& instr) {
   if (instr.op == Op::assume) return 0;
   if (callee_of(instr)) return ~Modes{0};
   Modes modes = ~kPrivateModes;
+  if (instr.op == Op::image_deref_store) modes = kBufferModes | modes_of(Mode::tile_image);
+  if (instr.op >= Op::rq_initialize && instr.op <= Op::rq_confirm_intersection) modes = 0;
   for (const Def* src : instr.srcs()) {
     if (src->shape.is_pointer()) modes |= overlapping_modes(src->mode());
   }

@@ -36,6 +36,22 @@ struct Origin {
 };
 Origin origin_of(const Def* deref);
 
+inline bool is_plain(Access access, const Def* deref) { return !has(access | origin_of(deref).access, kOrderedAccess); }
+
+/// A leaf in memory, and the components of it that a deref names.
+struct Slice {
+  explicit Slice(const Def* deref) : leaf(deref) {
+    if (deref->op != Op::deref_array || !deref->src(0)->type()->is(TypeKind::vector)) return;
+    const uint64_t component = deref->src(1)->as_constant().value_or(UINT64_MAX);
+    if (component >= deref->src(0)->type()->length.value) return;
+    leaf = deref->src(0);
+    first = component;
+  }
+
+  const Def* leaf;
+  unsigned first = 0;
+};
+
 /// Whether a deref names a part of a variable that is sure to exist.
 bool has_constant_path(const Def* deref);
 

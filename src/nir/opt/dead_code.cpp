@@ -8,6 +8,9 @@
 namespace spinir::nir::opt {
 namespace {
 
+/// In the place of its lanes, for a deref that is only stored or copied to.
+constexpr Lanes kWrittenOnly = 1;
+
 /// The latest places in a block that will be written before anything can read them.
 class Overwrites {
  public:
@@ -72,15 +75,13 @@ class BackwardSweep {
         shrinks_(optimizer.does(Step::shrink_vectors)) {}
 
   void run() {
-    for (const Variable* local : function_.locals) {
-      VariableFacts& facts = optimizer_.facts(*local);
-      facts.read = facts.written = false;
-    }
+    for (const Variable* local : function_.locals) optimizer_.facts(*local).read = false;
+    const size_t first_used = optimizer_.used_variables.size();
     for (Block* block = function_.last_block; block; block = block->prev) {
       if (!loop_ && block->loop()) block = enter_loop(*block);
       sweep(*block);
     }
-    find_unread_locals();
+    if (has_unobserved_) find_unread(std::span(optimizer_.used_variables).subspan(first_used));
     if (has_idle_lanes_) shrink_vectors(optimizer_, function_, live_);
   }
 
@@ -174,10 +175,9 @@ class BackwardSweep {
       overwrites_.clear();
       return true;
     }
-    if (origin.variable && optimizer_.facts(*origin.variable).contained) {
-      VariableFacts& facts = optimizer_.facts(*origin.variable);
-      if (facts.never_read || (!facts.read && !loop_)) return false;
-      facts.written = true;
+    if (const Variable* variable = origin.variable ? origin.variable : deref_variable(dest)) {
+      const VariableFacts facts = optimizer_.facts(*variable);
+      if (facts.never_read || (facts.contained && !facts.read && !loop_)) return false;
     }
     const bool is_partial = store && store->write_mask() != lanes_of(store->value()->shape);
     const Lanes needed = overwrites_.note_write(dest, is_partial ? store->write_mask() : kAllLanes);
@@ -191,7 +191,12 @@ class BackwardSweep {
     resolve_srcs(instr);
     const Lanes live = shrinks_ ? live_[instr.index] : kAllLanes;
     if (instr.kind() != OpKind::alu) {
-      for (const Def* src : instr.srcs()) mark(*src, instr.op == Op::phi ? live : kAllLanes);
+      if (instr.num_srcs == 0) return;
+      const Lanes rest = instr.op == Op::phi && !instr.shape.is_pointer() ? live : kAllLanes;
+      const bool is_write = instr.op == Op::store_deref || instr.op == Op::copy_deref;
+      const bool is_part = instr.op >= Op::deref_array && instr.op <= Op::deref_ptr_as_array;
+      mark(*instr.src(0), is_write ? kWrittenOnly : is_part ? live_[instr.index] : rest);
+      for (const Def* src : instr.srcs().subspan(1)) mark(*src, rest);
       return;
     }
     const Lanes computed = instr.info().dest.components == 0 ? live : kAllLanes;
@@ -200,7 +205,7 @@ class BackwardSweep {
       if (instr.op == Op::vec) {
         if ((live >> i & 1) != 0) mark(src, 1U << instr.swizzle(i)[0]);
       } else {
-        mark(src, src.num_components() == 1 ? 1 : lanes_read(instr, i, computed));
+        mark(src, src.num_components() == 1 ? kAllLanes : lanes_read(instr, i, computed));
       }
     }
   }
@@ -230,9 +235,9 @@ class BackwardSweep {
     if (instr.num_components() > 1 && shrinks_ && (lanes_of(instr.shape) & ~live) != 0)
       has_idle_lanes_ |= is_lanewise(instr) || can_narrow_load(instr, live);
     if (instr.op == Op::deref_var) {
-      optimizer_.used_variables.push_back(instr.as<DerefVar>().variable());
+      keep_variable(*instr.as<DerefVar>().variable(), live != kWrittenOnly);
     } else if (instr.op == Op::load_variable_address) {
-      optimizer_.used_variables.push_back(instr.as<LoadVariableAddress>().variable());
+      keep_variable(*instr.as<LoadVariableAddress>().variable(), true);
     } else if (instr.op == Op::load_deref || instr.op == Op::copy_deref) {
       const Def* source = instr.srcs().back();
       if (source->mode() != Mode::function_temp) return;
@@ -245,13 +250,27 @@ class BackwardSweep {
     optimizer_.changed = true;
   }
 
-  void find_unread_locals() {
-    for (const Variable* local : function_.locals) {
-      VariableFacts& facts = optimizer_.facts(*local);
-      if (!facts.written || facts.read) continue;
+  void keep_variable(Variable& variable, bool is_observed) {
+    optimizer_.used_variables.push_back(&variable);
+    optimizer_.facts(variable).observed |= is_observed;
+    has_unobserved_ |= !is_observed && (modes_of(variable.mode) & (kPrivateModes | modes_of(Mode::shared))) != 0;
+  }
+
+  // The stores to these go in the next round.
+  void find_unread(std::span<Variable* const> used) {
+    for (const Variable* variable : used) {
+      VariableFacts& facts = optimizer_.facts(*variable);
+      if (facts.observed || facts.addressed || facts.never_read || !is_ours_alone(*variable)) continue;
       facts.never_read = true;
       optimizer_.triggers |= Trigger::dead_code;
     }
+  }
+
+  bool is_ours_alone(const Variable& variable) const {
+    if (variable.mode == Mode::function_temp) return true;
+    return (variable.mode == Mode::shader_temp || variable.mode == Mode::shared) &&
+           optimizer_.shader.functions.size() == 1 && variable.linkage == Linkage::internal &&
+           !has(variable.type->flags, TypeFlags::block) && !variable.decorations.get(Field::driver_location);
   }
 
   Optimizer& optimizer_;
@@ -263,6 +282,7 @@ class BackwardSweep {
   bool removes_;
   bool shrinks_;
   bool has_idle_lanes_ = false;
+  bool has_unobserved_ = false;
 };
 
 }  // namespace

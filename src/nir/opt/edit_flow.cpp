@@ -65,10 +65,27 @@ void adopt_arm(Block& first, Construct* parent, uint32_t arm) {
   }
 }
 
-void become_scope(Construct& construct, uint32_t arm) {
+// Erases every other arm.
+void keep_only(Function& function, Construct& construct, uint32_t a, uint32_t b) {
+  uint32_t kept = 0;
+  for (uint32_t arm = 0; arm < construct.arms.size(); ++arm) {
+    Block& first = *construct.arms[arm];
+    if (arm == a || arm == b) {
+      adopt_arm(first, &construct, kept);
+      construct.arms[kept++] = &first;
+    } else {
+      const Block& last = *construct.arm_end(arm);
+      remove_edges(first, last);
+      unlink(function, first, last);
+    }
+  }
+  construct.arms = construct.arms.first(kept);
+}
+
+void become_scope(Construct& construct) {
   construct.kind = ConstructKind::scope;
   construct.control = Control::none;
-  construct.arms = construct.arms.subspan(arm, 1);
+  construct.arms = construct.arms.first(1);
   construct.cases = {};
   construct.control_values = {};
   construct.head->operand = nullptr;
@@ -98,14 +115,21 @@ void clear_unreachable(Function& function, Block& block) {
 void remove_construct(Function& function, Construct& construct) { join(function, *construct.head, *construct.merge); }
 
 void keep_arm(Function& function, Construct& construct, uint32_t arm) {
-  Block& first = *construct.arms[arm];
-  Block& last = *construct.arm_end(arm);
-  if (arm != 0) remove_edges(*construct.arms[0], *first.prev);
-  if (last.next != construct.merge) remove_edges(*last.next, *construct.merge->prev);
-  if (arm != 0) unlink(function, *construct.arms[0], *first.prev);
-  link(last, *construct.merge);
-  become_scope(construct, arm);
-  adopt_arm(first, &construct, 0);
+  keep_only(function, construct, arm, arm);
+  become_scope(construct);
+}
+
+void keep_arms(Function& function, Construct& construct, uint32_t then_arm, uint32_t else_arm) {
+  keep_only(function, construct, then_arm, else_arm);
+  construct.kind = ConstructKind::if_;
+  construct.cases = {};
+  if (else_arm < then_arm) swap_arms(construct);
+}
+
+void cut_back_edge(const Construct& loop) {
+  Block& last = *loop.merge->prev;
+  remove_edge(last);
+  last.exit = Exit::unreachable;
 }
 
 void swap_arms(Construct& branch) {
@@ -132,13 +156,13 @@ bool straighten_loop(Function& function, Construct& loop) {
     return false;
   }
   remove_lone_phis(*loop.arms[0]);
-  become_scope(loop, 0);
+  become_scope(loop);
   return true;
 }
 
 void empty_loop(Construct& loop) {
   Block& arm = *loop.arms[0];
-  become_scope(loop, 0);
+  become_scope(loop);
   loop.loop = loop.head->loop();
   link(arm, *loop.merge);
   arm.first = arm.last = arm.operand = nullptr;

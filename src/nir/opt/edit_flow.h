@@ -15,6 +15,12 @@ void remove_construct(Function& function, Construct& construct);
 /// Turns an if or a switch into a scope around one of its arms.
 void keep_arm(Function& function, Construct& construct, uint32_t arm);
 
+/// Turns a switch into an if with two of its arms. The caller sets the condition.
+void keep_arms(Function& function, Construct& construct, uint32_t then_arm, uint32_t else_arm);
+
+/// For a loop that is always left in its first turn.
+void cut_back_edge(const Construct& loop);
+
 /// Exchanges the arms of an if.
 void swap_arms(Construct& branch);
 

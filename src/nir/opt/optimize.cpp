@@ -79,10 +79,15 @@ class FunctionPipeline {
         promote_variables(optimizer_, function_, owns_globals_);
       if (std::exchange(must_protect_, false)) protect_invariant_outputs(optimizer_, function_);
       if (has(todo, Trigger::variables | Trigger::simplify)) simplify(optimizer_, function_);
-      optimizer_.used_variables.resize(first_used_);
+      forget_uses();
       remove_dead_code(optimizer_, function_);
       todo = std::exchange(optimizer_.triggers, Trigger::none);
     }
+  }
+
+  void forget_uses() {
+    Vector<Variable*>& used = optimizer_.used_variables;
+    for (; used.size() > first_used_; used.pop_back()) optimizer_.facts(*used.back()).observed = false;
   }
 
   Optimizer& optimizer_;

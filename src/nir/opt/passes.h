@@ -21,7 +21,7 @@ struct VariableFacts {
   bool addressed : 1 = false;  ///< An initializer holds its address.
   bool contained : 1 = false;  ///< A local that only loads, stores and copies reach, and only by plain derefs.
   bool read : 1 = false;       ///< Of a contained local, by the code that the backward sweep has passed.
-  bool written : 1 = false;
+  bool observed : 1 = false;   ///< In the latest backward sweep, by anything but a store or a copy to it.
   bool never_read : 1 = false;
   bool used : 1 = false;
 };

@@ -87,12 +87,16 @@ void Sweep::visit(Instr& instr) {
   }
 }
 
-Def* Sweep::add(Def* fresh) {
+void Sweep::make_room() {
   if (function_.num_instrs > facts_.size()) [[unlikely]] {
     const std::span<Facts> larger = uninitialized<Facts>(scratch_, function_.num_instrs + function_.num_instrs / 2);
     std::ranges::copy(facts_, larger.begin());
     facts_ = larger;
   }
+}
+
+Def* Sweep::add(Def* fresh) {
+  make_room();
   ++depth_;
   visit(*fresh);
   --depth_;
@@ -130,6 +134,41 @@ void Sweep::visit_phi(Instr& phi) {
   if (!undefined || (facts(*only).block != block_->index && dominates_here(facts(*only).block))) replace(phi, only);
 }
 
+void Sweep::visit_deref(Instr& deref) {
+  if (deref.op == Op::deref_cast) {
+    simplify_cast(deref);
+    if (deref.op == Op::alias) return;
+  } else if (deref.op == Op::deref_ptr_as_array && deref.src(1)->as_constant() == 0U) {
+    if (deref.mode() == Mode::function_temp) optimizer_.triggers |= Trigger::variables;
+    return replace(deref, deref.src(0));
+  }
+  share(deref);
+}
+
+void Sweep::simplify_cast(Instr& cast) {
+  const Def* parent = cast.src(0);
+  if (parent->op == Op::deref_cast && parent->as<DerefCast>().align() == 0 &&
+      (parent->src(0)->shape == parent->shape || parent->src(0)->shape == cast.shape)) {
+    cast.flags |= parent->flags & InstrFlags::non_uniform;
+    cast.srcs()[0] = resolve(parent->src(0));
+    optimizer_.changed = true;
+  }
+  if (!is_trivial_cast(cast)) return;
+  if ((modes_of(cast.mode()) & kPrivateModes) != 0) optimizer_.triggers |= Trigger::variables;
+  replace(cast, cast.src(0));
+}
+
+// Says whether the intrinsic only undoes another.
+bool Sweep::undo_conversion(Instr& instr) {
+  const Def* pointer = instr.src(0);
+  if (pointer->op == Op::deref_cast && pointer->src(0)->shape == pointer->shape) pointer = pointer->src(0);
+  if (pointer->op != Op::int_to_ptr || pointer->mode() != Mode::global || pointer->src(0)->shape != instr.shape ||
+      instr.bit_size() > optimizer_.shader.types.pointer_bits)
+    return false;
+  replace(instr, pointer->src(0));
+  return true;
+}
+
 void Sweep::visit_tex(Instr& instr) {
   const Tex& tex = instr.as<Tex>();
   const auto is_pair = [](const Def* def) { return def && def->op == Op::deref_sampled_image; };
@@ -155,18 +194,25 @@ void Sweep::visit_tex(Instr& instr) {
   direct->flags = tex.flags;
   // A pair's image may be another pair, to any depth.
   replace(instr, direct);
-  if (depth_ < kMaxDepth) add(direct);
+  if (depth_ < kMaxDepth) {
+    add(direct);
+  } else {
+    make_room();
+    facts(*direct) = facts(instr);
+  }
 }
 
 void Sweep::visit_intrinsic(Instr& instr) {
   if (auto* load = instr.try_as<LoadDeref>()) return visit_load(*load);
   if (auto* store = instr.try_as<StoreDeref>()) return visit_store(*store);
   if (auto* copy = instr.try_as<CopyDeref>()) return visit_copy(*copy);
-  if (!instr.is(OpProperty::can_eliminate)) return log_write(nullptr, modes_written(instr));
+  if (!instr.is(OpProperty::can_eliminate)) return log_effect(modes_written(instr));
+  if (instr.op == Op::ptr_to_int && does(Step::algebraic) && undo_conversion(instr)) return;
   if (instr.is(OpProperty::can_reorder)) return share(instr);
   if (instr.op == Op::decl_reg) return;
-  if (is_ordered_read(instr)) return log_write(nullptr, ~kPrivateModes);
+  if (is_ordered_read(instr)) return log_effect(~kPrivateModes);
 
+  if (!instr.is(OpProperty::convergent)) first_unread_ = writes_.size();
   facts(instr).time = writes_.size();
   share_if(instr, [&](const Instr& earlier) {
     const Facts& known = facts(earlier);

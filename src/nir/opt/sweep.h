@@ -35,8 +35,9 @@ class Sweep {
   /// Something that may have changed memory.
   struct Write {
     Instr* instr;  ///< A store or a copy, or null for anything else.
-    Modes modes;
     Block* block;
+    Modes modes;
+    bool is_plain;  ///< Whether it is a store or a copy that may be forwarded.
   };
 
   struct OpenLoop {
@@ -55,9 +56,13 @@ class Sweep {
   void visit(Instr& instr);
   /// Simplifies an instruction that has just been emitted, and returns what stands for it.
   Def* add(Def* fresh);
+  void make_room();
   Def* add_constant(Shape shape, std::span<const uint64_t> components);
   Def* add_splat(Shape shape, uint64_t bits);
   void visit_phi(Instr& phi);
+  void visit_deref(Instr& deref);
+  void simplify_cast(Instr& cast);
+  bool undo_conversion(Instr& instr);
   void visit_tex(Instr& tex);
   void visit_intrinsic(Instr& instr);
   void share_everywhere(Instr& instr);
@@ -71,31 +76,42 @@ class Sweep {
   void bypass_copy(Instr& alu, unsigned i);
   bool simplify_copy(Instr& alu);
   bool simplify_select(Instr& select);
+  bool undo_packing(Instr& alu);
   bool merge_equal_lanes(Instr& alu);
   void fold(Instr& alu);
   bool apply_rule(Instr& alu);
   AluSrc instantiate(Instr& root, const Term*& term, const Match& match);
   void replace_by_components(Instr& instr, AluSrc components);
 
-  // sweep_memory.cpp
-  void visit_deref(Instr& deref);
-  void simplify_cast(Instr& cast);
+  // sweep_loads.cpp
   void visit_load(LoadDeref& load);
-  void visit_store(StoreDeref& store);
-  void visit_copy(CopyDeref& copy);
+  void note_load(Instr& load);
   bool forward(LoadDeref& load, Origin origin, bool is_constant);
   bool fold_load(LoadDeref& load, const Variable& variable);
   bool gather_load(const Def* deref, uint32_t floor, bool is_constant, Gathered& gathered);
   bool read_from_source(Instr& reader, unsigned src, uint32_t time);
+  bool is_constant_memory(Mode mode, Origin origin) const;
+
+  // sweep_stores.cpp
+  void visit_store(StoreDeref& store);
+  bool trim(StoreDeref& store);
+  void combine(StoreDeref& store);
+  void visit_copy(CopyDeref& copy);
+  void log_write(Instr& write, Modes modes, bool plain);
+  void log_effect(Modes modes);
+  void log(const Write& write);
   std::optional<uint32_t> last_write(const Def* deref, uint32_t before, uint32_t floor);
   bool still_holds(uint32_t block, Modes modes);
-  bool is_constant_memory(Mode mode, Origin origin) const;
-  void log_write(Instr* instr, Modes modes);
+  void note_read(Mode mode) {
+    if ((modes_written_ & modes_of(mode)) != 0) first_unread_ = writes_.size();
+  }
 
   // sweep_flow.cpp
   bool begin_block(Block& block);
   bool simplify_exit();
   bool simplify_branch(Construct& branch);
+  bool switch_to_if(Construct& branch);
+  bool fold_comparison(Instr& alu);
   void close_loop(const Construct& loop);
   bool convert_to_select(Construct& branch);
   bool fold_branch_phi(Instr& phi);
@@ -127,7 +143,9 @@ class Sweep {
   Vector<OpenLoop> loops_;
   Block* block_ = nullptr;
   uint32_t num_blocks_ = 0;
-  Modes modes_written_ = 0;  // So far.
+  Modes modes_written_ = 0;    // So far.
+  uint32_t first_unread_ = 0;  // Nothing has read the writes from this time on.
+  bool has_conditions_ = false;
   unsigned depth_ = 0;
 };
 

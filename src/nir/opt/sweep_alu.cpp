@@ -36,7 +36,7 @@ void Sweep::visit_alu(Instr& alu) {
   for (unsigned i = 0; i < alu.num_srcs; ++i) {
     const Def* src = alu.src(i);
     if (src->op == Op::mov || src->op == Op::vec) bypass_copy(alu, i);
-    if (src = alu.src(i); src->shape == Shape(1) && does(Step::control_flow)) {
+    if (src = alu.src(i); has_conditions_ && src->shape == Shape(1)) {
       if (const auto known = known_condition(*src)) {
         alu.srcs()[i] = add_splat(1, *known ? 1 : 0);
         optimizer_.changed = true;
@@ -58,7 +58,9 @@ void Sweep::visit_alu(Instr& alu) {
     if (alu.op == Op::bcsel && simplify_select(alu)) return;
     if (alu.num_components() > 1 && merge_equal_lanes(alu)) return;
     if (may_match(alu) && apply_rule(alu)) return;
+    if (alu.op >= Op::pack_64_2x32 && undo_packing(alu)) return;
   }
+  if (has_conditions_ && alu.shape == Shape(1) && fold_comparison(alu)) return;
   share(alu);
 }
 
@@ -99,16 +101,16 @@ bool Sweep::simplify_copy(Instr& alu) {
   if (alu.op == Op::vec) {
     Swizzle swizzle;
     for (unsigned i = 0; i < alu.num_srcs; ++i) {
-      if (alu.src(i) != source) return false;
+      if (alu.src(i) != source && (alu.src(i)->op != Op::undefined || source->op != Op::undefined)) return false;
       swizzle.set(i, alu.swizzle(i)[0]);
     }
     become_mov(alu, source, swizzle);
     optimizer_.changed = true;
   }
-  if (is_identity_mov(alu)) {
-    replace(alu, source);
-  } else if (source->op == Op::undefined) {
+  if (source->op == Op::undefined) {
     replace(alu, add(builder(alu).undef(alu.shape)));
+  } else if (is_identity_mov(alu)) {
+    replace(alu, source);
   } else if (source->op == Op::vec) {
     // Picking from the parts leaves the whole unused.
     std::array<AluSrc, kMaxComponents> parts;
@@ -140,6 +142,16 @@ bool Sweep::simplify_select(Instr& select) {
   } else {
     return false;
   }
+  return true;
+}
+
+// The table has each pack of bits just before its unpack.
+bool Sweep::undo_packing(Instr& alu) {
+  const Instr& inner = *alu.src(0);
+  const auto place = [](Op op) { return static_cast<unsigned>(op) - static_cast<unsigned>(Op::pack_64_2x32); };
+  if (alu.op > Op::unpack_16_2x8 || place(inner.op) != (place(alu.op) ^ 1)) return false;
+  if (alu.swizzle(0) != Swizzle::identity().first(inner.num_components())) return false;
+  replace_by_components(alu, AluSrc::of(inner, 0));
   return true;
 }
 

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <array>
 
 #include "nir/opt/edit_flow.h"
 #include "nir/opt/sweep.h"
+#include "nir/opt/trip_count.h"
 
 namespace spinir::nir::opt {
 namespace {
@@ -34,6 +36,15 @@ uint32_t arm_for(const Construct& branch, uint64_t selector) {
   if (branch.is(ConstructKind::if_)) return selector != 0 ? 0 : 1;
   const auto found = std::ranges::find(branch.cases, selector, &SwitchCase::value);
   return found != branch.cases.end() ? found->arm : branch.arms.size() - 1;
+}
+
+std::optional<Op> opposite_of(Op op) {
+  static constexpr std::array<std::array<Op, 2>, 3> kPairs = {
+      {{Op::ieq, Op::ine}, {Op::ilt, Op::ige}, {Op::ult, Op::uge}}};
+  for (const auto& [a, b] : kPairs) {
+    if (op == a || op == b) return op == a ? b : a;
+  }
+  return std::nullopt;
 }
 
 // The construct that a block is the merge of, or null.
@@ -72,6 +83,7 @@ bool Sweep::begin_block(Block& block) {
       parent && parent->is(ConstructKind::if_) && parent->arms[block.arm] == &block) {
     Facts& condition = facts(*parent->head->operand);
     (block.arm == 0 ? condition.true_in : condition.false_in) = block.index;
+    has_conditions_ = does(Step::control_flow);
   }
   visit_from(block.first);
   return true;
@@ -101,6 +113,8 @@ bool Sweep::simplify_exit() {
 
 bool Sweep::simplify_branch(Construct& branch) {
   Def*& operand = block_->operand;
+  const bool was_switch = branch.is(ConstructKind::switch_) && switch_to_if(branch);
+  if (!operand) return true;
   const bool is_negated =
       branch.is(ConstructKind::if_) && operand->op == Op::inot && operand->src(0)->shape == Shape(1);
   if (is_negated) {
@@ -111,7 +125,47 @@ bool Sweep::simplify_branch(Construct& branch) {
   if (!selector && branch.is(ConstructKind::if_)) selector = known_condition(*operand);
   if (operand->op == Op::undefined || branch.arms.size() == 1) selector = 0;
   if (selector) keep_arm(function_, branch, arm_for(branch, *selector));
-  return is_negated || selector;
+  return was_switch || is_negated || selector;
+}
+
+// For a switch with one case, or whose selector has two possible values.
+bool Sweep::switch_to_if(Construct& branch) {
+  Def* selector = block_->operand;
+  Builder b(function_, Cursor::end_of(*block_));
+  const auto constant_src = [&](unsigned i) { return selector->src(i)->value(selector->swizzle(i)[0]); };
+  std::array<uint32_t, 2> arms{};
+  Def* condition = nullptr;
+  if (selector->op == Op::b2i) {
+    arms = {arm_for(branch, 1), arm_for(branch, 0)};
+  } else if (selector->op == Op::bcsel && selector->src(1)->op == Op::load_const &&
+             selector->src(2)->op == Op::load_const) {
+    arms = {arm_for(branch, constant_src(1)), arm_for(branch, constant_src(2))};
+  } else if (branch.cases.size() == 1 && selector->op != Op::load_const) {
+    arms = {branch.cases[0].arm, static_cast<uint32_t>(branch.arms.size() - 1)};
+    condition = add(b.ieq(selector, add_splat(selector->shape, branch.cases[0].value)));
+  } else {
+    return false;
+  }
+  if (arms[0] == arms[1]) {
+    keep_arm(function_, branch, arms[0]);
+    return true;
+  }
+  block_->operand = condition ? condition : add(b.mov(AluSrc::of(*selector, 0)));
+  keep_arms(function_, branch, arms[0], arms[1]);
+  return true;
+}
+
+// An integer comparison is known where a branch has tested its opposite.
+bool Sweep::fold_comparison(Instr& alu) {
+  const Op op = alu.op;
+  const std::optional<Op> opposite = opposite_of(op);
+  if (!opposite) return false;
+  alu.op = *opposite;
+  const Instr* tested = values_.find(alu);
+  alu.op = op;
+  const std::optional<bool> known = tested && tested != &alu ? known_condition(*tested) : std::nullopt;
+  if (known) replace(alu, add_splat(1, *known ? 0 : 1));
+  return known.has_value();
 }
 
 std::optional<bool> Sweep::known_condition(const Def& condition) {
@@ -125,6 +179,10 @@ std::optional<bool> Sweep::known_condition(const Def& condition) {
 void Sweep::close_loop(const Construct& loop) {
   loops_.pop_back();
   Block& header = *loop.arms[0];
+  if (header.num_preds == 2 && does(Step::control_flow) && trip_count(loop, 0)) {
+    cut_back_edge(loop);
+    optimizer_.changed = true;
+  }
   for (Instr& phi : header.instrs()) {
     if (phi.op != Op::phi) break;
     resolve_srcs(phi);

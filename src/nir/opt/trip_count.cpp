@@ -17,10 +17,11 @@ class Counter {
 
   /// How many turns pass before `condition` is `wanted`.
   std::optional<uint32_t> turns_until(const Def& condition, bool wanted, uint32_t limit) {
-    for (uint32_t turn = 0; turn <= limit; ++turn) {
+    for (uint32_t turn = 0;; ++turn) {
       const std::optional<uint64_t> holds = value_of(condition, 0);
       if (!holds || !phi_) break;
       if ((*holds != 0) == wanted) return turn;
+      if (turn == limit) break;
       const std::optional<uint64_t> next = value_of(*phi_->src(1), 0);
       if (!next) break;
       value_ = *next;
@@ -65,9 +66,10 @@ class Counter {
 std::optional<uint32_t> trip_count(const Construct& loop, uint32_t limit) {
   const Block& rest = *loop.arms[1];
   const uint32_t first_continue = std::ranges::min(rest.preds(), {}, &Block::index)->index;
-  for (const Block* block = loop.arms[0]; block != loop.merge; block = block->next) {
+  for (const Block* block = loop.arms[0]; block != loop.merge;
+       block = block->exit == Exit::enter ? block->target->merge : block->next) {
     // Only a test that every turn passes can bound the loop.
-    if (block->parent != &loop || block->exit != Exit::enter || !block->target->is(ConstructKind::if_)) continue;
+    if (block->exit != Exit::enter || !block->target->is(ConstructKind::if_)) continue;
     if (block->arm == 0 && block->index > first_continue) continue;
     for (const Block* arm : block->target->arms) {
       if (arm->successor() != loop.merge) continue;

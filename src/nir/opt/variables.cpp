@@ -1,3 +1,4 @@
+#include <array>
 #include <bit>
 
 #include "nir/opt/alias.h"
@@ -10,7 +11,29 @@ namespace {
 // A longer array stays in memory, and so does a part with more leaves that is copied.
 constexpr uint32_t kMaxSplitChildren = 256;
 constexpr uint32_t kMaxCopiedLeaves = 128;
+// A copy of so few leaves becomes loads and stores even between parts that stay in memory.
+constexpr uint32_t kMaxExpandedLeaves = 32;
 constexpr uint32_t kNoSlot = UINT32_MAX;
+
+// Type::leaves gives up on a struct that holds an empty one, and HLSL has many of those.
+bool is_small(const Type& type, uint32_t limit) {
+  if (type.leaves != kManyLeaves) return type.leaves <= limit;
+  std::array<const Type*, kMaxCopiedLeaves> parts;
+  parts[0] = &type;
+  uint32_t leaves = 0;
+  for (uint32_t next = 0, size = 1; next < size; ++next) {
+    const Type& part = *parts[next];
+    if (part.leaves != kManyLeaves) {
+      leaves += part.leaves;
+      continue;
+    }
+    const bool is_fixed =
+        part.is(TypeKind::struct_) || (part.is(TypeKind::array) && part.length.value != 0 && !part.length.open);
+    if (!is_fixed || part.num_children() > parts.size() - size) return false;
+    for (uint32_t i = 0; i < part.num_children(); ++i) parts[size++] = part.child(i);
+  }
+  return leaves <= limit;
+}
 
 /// A part of a variable that some deref names. It is split into its children, unless it is a leaf, which becomes a
 /// slot of the SSA builder, or is whole, and becomes a variable of its own.
@@ -99,7 +122,7 @@ class Promoter {
       part->root->escapes |= !is_access || (i != 0 && !is_copy) ||
                              has(Access(*instr.find(i == 0 ? Index::access : Index::src_access)), Access::volatile_);
       part->is_copied |= is_copy;
-      part->is_whole |= is_copy && part->type->leaves > kMaxCopiedLeaves;
+      part->is_whole |= is_copy && !is_small(*part->type, kMaxCopiedLeaves);
     }
     return is_use && is_access;
   }
@@ -200,7 +223,7 @@ class Promoter {
   void rewrite(Block& block, Instr& instr) {
     resolve_srcs(instr);
     if (instr.is_deref()) return rewrite_deref(block, instr);
-    if (!part_of(instr.src(0)) && !(instr.op == Op::copy_deref && part_of(instr.src(1)))) return;
+    if (!part_of(instr.src(0)) && !(instr.op == Op::copy_deref && must_expand(instr.as<CopyDeref>()))) return;
     Builder b = builder_at(function_, block, instr);
     if (instr.op == Op::load_deref) {
       // A stand-in of the SSA builder cannot carry a flag.
@@ -213,6 +236,13 @@ class Promoter {
       store(b, *instr.src(0), instr.src(1), instr.as<StoreDeref>().write_mask());
     }
     block.remove(&instr);
+    optimizer_.changed = true;
+  }
+
+  bool must_expand(const CopyDeref& copy) const {
+    return part_of(copy.source()) ||
+           (is_small(*copy.dest()->type(), kMaxExpandedLeaves) && is_plain(copy.access(), copy.dest()) &&
+            is_plain(copy.src_access(), copy.source()));
   }
 
   void rewrite_deref(Block& block, Instr& deref) {
@@ -260,7 +290,7 @@ class Promoter {
       const Type* type = to.deref ? to.deref->type() : to.part->type;
       if (type->is_leaf()) {
         copy_leaf(b, copy, to, from);
-      } else if (!to.part && !from.part) {
+      } else if (!to.part && !from.part && !is_small(*type, kMaxExpandedLeaves)) {
         b.copy_deref(to.deref, from.deref,
                      {copy.access(), to.align, copy.memory_scope(), copy.src_access(), from.align, copy.src_scope()});
       } else {

@@ -75,6 +75,7 @@ rule(op.ishl(op.ishl(a, k), m), op.imul(a, op.ishl(op.ishl(1, k), m)))
 rule(op.ishl(op.imul(a, k), m), op.imul(a, op.ishl(k, m)))
 rule(op.iand(op.ushr(sized(a, 32), 24), 0xFF), op.ushr(a, 24))
 rule(op.iand(op.ushr(sized(a, 32), 16), 0xFFFF), op.ushr(a, 16))
+rule(op.iand(op.ushr(sized(a, 32), 31), 1), op.ushr(a, 31))
 rule(op.bitfield_reverse(op.bitfield_reverse(a)), a)
 
 # Extremes.
@@ -102,6 +103,8 @@ rule(op.ult(0, a), op.ine(a, 0))
 rule(op.uge(0, a), op.ieq(a, 0))
 rule(op.ult(a, 1), op.ieq(a, 0))
 rule(op.uge(a, 1), op.ine(a, 0))
+for name, joins in (("ieq", "iand"), ("ine", "ior")):
+    rule(op[joins](op[name](sized(a, 32), 0), op[name](b, 0)), op[name](op.ior(a, b), 0))
 rule(op.ieq(a, True), a)
 rule(op.ieq(a, False), op.inot(a))
 rule(op.ine(a, False), a)

@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <sstream>
 
 #include "eval.h"
@@ -12,6 +11,7 @@
 #include "spinir/nir/text.h"
 #include "spinir/util/error.h"
 #include "support/files.h"
+#include "support/snapshot.h"
 
 namespace spinir::test {
 namespace {
@@ -88,7 +88,7 @@ TEST_P(NirFile, Holds) {
   }
   ASSERT_FALSE(file.error) << "there was no error";
   if (!file.expected || printed == *file.expected) return;
-  if (std::getenv("SPINIR_UPDATE") != nullptr) {  // NOLINT(concurrency-mt-unsafe)
+  if (updates_expectations()) {
     write_file(GetParam(), concat(file.source, kExpect, "\n", printed));
   } else {
     EXPECT_EQ(printed, *file.expected) << "SPINIR_UPDATE=1 refreshes " << GetParam();

@@ -49,6 +49,7 @@ TEST(Corpus, SurvivesEachForm) {
     ++translated;
     EXPECT_NO_THROW(check(*shader));
   }
+  RecordProperty("translated", static_cast<int>(translated));
   EXPECT_GT(translated, rows.size() / 2);
 }
 

@@ -38,7 +38,8 @@ std::string_view name_of(ArgumentKind kind);
 struct Reflection {
   struct Global {
     const Variable* variable;
-    bool is_used;  ///< Whether code refers to it; otherwise the entry point only declares it.
+    bool is_used;         ///< Whether code refers to it; otherwise the entry point only declares it.
+    uint32_t block_size;  ///< The bytes of a block with offsets, up to any run-time array; otherwise 0.
   };
 
   struct Resource : Global {

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <set>
 
+#include "nir/reflect/declared_sizes.h"
 #include "nir/text/spelling.h"
 #include "spinir/nir/evaluate.h"
 #include "spinir/nir/reflect.h"
@@ -12,7 +13,8 @@ namespace {
 // Types are shared, so each is described once in a table, under its spelling in NIR text.
 class ReflectionWriter {
  public:
-  explicit ReflectionWriter(const Shader& shader) : scratch_(shader.memory()), labels_(shader, scratch_) {}
+  explicit ReflectionWriter(const Shader& shader)
+      : scratch_(shader.memory()), labels_(shader, scratch_), sizes_(shader, scratch_) {}
 
   std::string write(const Reflection& reflection) {
     json_.open_object();
@@ -87,6 +89,7 @@ class ReflectionWriter {
     json_.key("name").string(global.variable->name);
     mention("type", type ? type : global.variable->type);
     fields(global.variable->decorations);
+    if (global.block_size != 0) json_.key("block_size").number(global.block_size);
     json_.key("used").boolean(global.is_used);
   }
 
@@ -134,7 +137,7 @@ class ReflectionWriter {
     json_.key("kind").string(name_of(type.kind));
     if (!type.name.empty()) json_.key("name").string(type.name);
     if (type.base != BaseType::void_) json_.key("base").string(name_of(type.base));
-    if (type.kind <= TypeKind::pointer) json_.key("size").number(type.size);
+    if (type.kind <= TypeKind::pointer) json_.key("size").number(sizes_.of(&type));
     if (type.element) mention("element", type.element);
     if (type.is_indexable()) json_.key("length").number(type.length.value);
     if (const Constant* open = type.length.open; open && open->kind == ConstantKind::spec)
@@ -154,6 +157,7 @@ class ReflectionWriter {
 
   Arena scratch_;
   text::Labels labels_;
+  DeclaredSizes sizes_;
   JsonWriter json_;
   std::pmr::set<std::string_view> names_{&scratch_};
   Vector<const Type*> mentioned_{&scratch_};

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "nir/analysis/reach.h"
+#include "nir/reflect/declared_sizes.h"
 
 namespace spinir::nir {
 namespace {
@@ -126,8 +127,12 @@ Reflection reflect(const Shader& shader, const EntryPoint& entry) {
                         Vector<Reflection::Global>(memory),
                         Vector<const Constant*>(memory),
                         Vector<Reflection::Argument>(memory)};
+  DeclaredSizes sizes(shader, scratch);
   for (const Variable* variable : shader.variables) {
-    if (reach.has(variable)) add_variable(reflection, {variable, reach.uses(variable)});
+    if (!reach.has(variable)) continue;
+    const Type* block = variable->type->without_arrays();
+    const uint32_t block_size = has(block->flags, TypeFlags::explicit_layout) ? sizes.of(block) : 0;
+    add_variable(reflection, {variable, reach.uses(variable), block_size});
   }
   sort_by_fields(reflection.resources, Field::descriptor_set, Field::binding);
   sort_by_fields(reflection.inputs, Field::location, Field::component);

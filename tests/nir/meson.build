@@ -3,11 +3,9 @@ nir_round_trip = static_library('nir-round-trip', files('round_trip.cpp'), depen
 
 nir_file_test = executable(
   'nir-file-test',
-  files('eval.cpp', 'file_test.cpp', 'round_trip.cpp'),
-  dependencies: [spinir_interp_dep, test_support_dep, gtest_dep],
-  files('file_test.cpp'),
+  files('eval.cpp', 'file_test.cpp'),
   link_with: nir_round_trip,
-  dependencies: nir_test_deps,
+  dependencies: [nir_test_deps, spinir_interp_dep],
 )
 test('nir-files', nir_file_test, protocol: 'gtest')
 

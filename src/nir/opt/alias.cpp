@@ -133,7 +133,9 @@ Modes modes_written(const Instr& instr) {
   }
   if (instr.op == Op::assume) return 0;
   if (callee_of(instr)) return ~Modes{0};
-  Modes modes = ~kPrivateModes;
+  // Other shaders of a ray pipeline write only the payload that they are given.
+  Modes modes =
+      ~(kPrivateModes | modes_of(Mode::ray_payload, Mode::ray_payload_in, Mode::callable_data, Mode::callable_data_in));
   if (instr.op == Op::image_deref_store) modes = kBufferModes | modes_of(Mode::tile_image);
   if (instr.op >= Op::rq_initialize && instr.op <= Op::rq_confirm_intersection) modes = 0;
   for (const Def* src : instr.srcs()) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "nir/opt/alias.h"
 #include "nir/opt/edit_flow.h"
@@ -72,14 +73,22 @@ class BackwardSweep {
         late_(&optimizer.scratch),
         overwrites_(function),
         removes_(optimizer.does(Step::dead_code)),
-        shrinks_(optimizer.does(Step::shrink_vectors)) {}
+        shrinks_(optimizer.does(Step::shrink_vectors)),
+        has_locals_(!function.locals.empty()) {}
 
   void run() {
-    for (const Variable* local : function_.locals) optimizer_.facts(*local).read = false;
+    for (const Variable* local : function_.locals)
+      optimizer_.facts(*local).read = optimizer_.facts(*local).indexed = false;
     const size_t first_used = optimizer_.used_variables.size();
     for (Block* block = function_.last_block; block; block = block->prev) {
       if (!loop_ && block->loop()) block = enter_loop(*block);
       sweep(*block);
+    }
+    for (const Variable* local : function_.locals) {
+      VariableFacts& facts = optimizer_.facts(*local);
+      if (!facts.was_indexed || facts.indexed) continue;
+      facts.was_indexed = false;
+      if (facts.observed) optimizer_.triggers |= Trigger::variables;
     }
     if (has_unobserved_) find_unread(std::span(optimizer_.used_variables).subspan(first_used));
     if (has_idle_lanes_) shrink_vectors(optimizer_, function_, live_);
@@ -118,19 +127,25 @@ class BackwardSweep {
     if (loop_ && loop_->head == &block) leave_loop();
     if (!remove_if_empty(block) && block.operand) live_[(block.operand = resolve(block.operand))->index] = kAllLanes;
     overwrites_.clear();
-    for (Instr& instr : ListRange<Instr, &Instr::prev>(last)) {
-      const bool is_needed = is_root(instr);
-      Lanes& live = live_[instr.index];
-      if (is_needed || (!removes_ && live == 0 && instr.is(OpProperty::can_eliminate))) live = kAllLanes;
-      if (live == 0 && !loop_) {
-        remove(block, instr);
-      } else if (instr.op == Op::phi && loop_) {
-        if (live != 0) propagate_late(instr);
-      } else if (live != 0) {
-        mark_srcs(instr, [&](const Def& src, Lanes lanes) { live_[src.index] |= lanes; });
-        if (!loop_) keep(instr);
-      }
+    for (Instr *instr = last, *before = nullptr; instr; instr = before) {
+      before = instr->prev;
+      visit(block, *instr);
     }
+  }
+
+  void visit(Block& block, Instr& instr) {
+    Lanes live = live_[instr.index];
+    if ((!instr.is(OpProperty::can_reorder) && is_root(instr)) ||
+        (live == 0 && !removes_ && instr.is(OpProperty::can_eliminate)))
+      live = live_[instr.index] = kAllLanes;
+    if (live == 0) {
+      if (!loop_) remove(block, instr);
+      return;
+    }
+    if (loop_ && instr.op == Op::phi) return propagate_late(instr);
+    if (instr.num_srcs != 0)
+      mark_srcs(instr, live, [live = live_.data()](const Def& src, Lanes lanes) { live[src.index] |= lanes; });
+    if (!loop_) keep(instr, live);
   }
 
   bool remove_if_empty(Block& head) {
@@ -146,13 +161,12 @@ class BackwardSweep {
       Instr* const last = block->last;
       if (remove_if_empty(*block)) optimizer_.triggers |= Trigger::dead_code;
       for (Instr& instr : ListRange<Instr, &Instr::prev>(last))
-        live_[instr.index] == 0 ? remove(*block, instr) : keep(instr);
+        live_[instr.index] == 0 ? remove(*block, instr) : keep(instr, live_[instr.index]);
     }
   }
 
   // Whether an instruction stays for its effect.
   bool is_root(Instr& instr) {
-    if (instr.is(OpProperty::can_reorder)) return false;
     resolve_srcs(instr);
     if (instr.op == Op::store_deref || instr.op == Op::copy_deref) return is_needed_write(instr);
     const bool is_effect = has_effect(instr);
@@ -187,42 +201,47 @@ class BackwardSweep {
   }
 
   template <class Mark>
-  void mark_srcs(Instr& instr, Mark mark) {
-    resolve_srcs(instr);
-    const Lanes live = shrinks_ ? live_[instr.index] : kAllLanes;
-    if (instr.kind() != OpKind::alu) {
-      if (instr.num_srcs == 0) return;
-      const Lanes rest = instr.op == Op::phi && !instr.shape.is_pointer() ? live : kAllLanes;
+  void mark_srcs(Instr& instr, Lanes live, Mark mark) {
+    const std::span<Def*> srcs = instr.srcs();
+    const Lanes computed = shrinks_ ? live : kAllLanes;
+    const OpInfo& info = instr.info();
+    if (info.kind != OpKind::alu) {
+      const Lanes rest = instr.op == Op::phi && !instr.shape.is_pointer() ? computed : kAllLanes;
       const bool is_write = instr.op == Op::store_deref || instr.op == Op::copy_deref;
       const bool is_part = instr.op >= Op::deref_array && instr.op <= Op::deref_ptr_as_array;
-      mark(*instr.src(0), is_write ? kWrittenOnly : is_part ? live_[instr.index] : rest);
-      for (const Def* src : instr.srcs().subspan(1)) mark(*src, rest);
+      Lanes lanes = is_write ? kWrittenOnly : is_part ? live : rest;
+      for (Def*& src : srcs) mark(*(src = resolve(src)), std::exchange(lanes, rest));
       return;
     }
-    const Lanes computed = instr.info().dest.components == 0 ? live : kAllLanes;
-    for (unsigned i = 0; i < instr.num_srcs; ++i) {
-      const Def& src = *instr.src(i);
+    const uint64_t* swizzles = instr.payload().data();
+    for (size_t i = 0; i < srcs.size(); ++i) {
+      const Def& src = *(srcs[i] = resolve(srcs[i]));
       if (instr.op == Op::vec) {
-        if ((live >> i & 1) != 0) mark(src, 1U << instr.swizzle(i)[0]);
+        if ((computed >> i & 1) != 0) mark(src, 1U << swizzles[i]);
+      } else if (src.num_components() == 1) {
+        mark(src, kAllLanes);
       } else {
-        mark(src, src.num_components() == 1 ? kAllLanes : lanes_read(instr, i, computed));
+        const unsigned fixed = info.srcs[i].components;
+        mark(src, picked(swizzles[i], fixed != 0 ? (1U << fixed) - 1 : computed & lanes_of(instr.shape)));
       }
     }
   }
 
-  static Lanes lanes_read(const Instr& alu, unsigned i, Lanes computed) {
-    const Swizzle swizzle = alu.swizzle(i);
-    Lanes lanes = 0;
-    for (unsigned lane = 0, count = alu.components_read(i); lane < count; ++lane)
-      lanes |= (computed >> lane & 1) << swizzle[lane];
-    return lanes;
+  // The components that a swizzle names in the places of `lanes`.
+  static Lanes picked(uint64_t nibbles, unsigned lanes) {
+    if (nibbles == 0) return 1;
+    const uint64_t differences = nibbles ^ Swizzle::identity().nibbles;
+    if (differences == 0 || lanes >> (std::countr_zero(differences) / 4) == 0) return lanes;
+    unsigned result = 0;
+    for (; lanes != 0; lanes >>= 1, nibbles >>= 4) result |= (lanes & 1) << (nibbles & 15);
+    return result;
   }
 
   void propagate_late(Instr& phi) {
     for (late_.push_back(&phi); !late_.empty();) {
       Instr& instr = *late_.back();
       late_.pop_back();
-      mark_srcs(instr, [&](const Def& src, Lanes lanes) {
+      mark_srcs(instr, live_[instr.index], [&](const Def& src, Lanes lanes) {
         if ((lanes & ~live_[src.index]) == 0) return;
         live_[src.index] |= lanes;
         late_.push_back(const_cast<Def*>(&src));
@@ -230,19 +249,27 @@ class BackwardSweep {
     }
   }
 
-  void keep(const Instr& instr) {
-    const Lanes live = live_[instr.index];
-    if (instr.num_components() > 1 && shrinks_ && (lanes_of(instr.shape) & ~live) != 0)
+  void keep(const Instr& instr, Lanes live) {
+    if ((lanes_of(instr.shape) & ~live) != 0 && shrinks_)
       has_idle_lanes_ |= is_lanewise(instr) || can_narrow_load(instr, live);
     if (instr.op == Op::deref_var) {
       keep_variable(*instr.as<DerefVar>().variable(), live != kWrittenOnly);
     } else if (instr.op == Op::load_variable_address) {
       keep_variable(*instr.as<LoadVariableAddress>().variable(), true);
-    } else if (instr.op == Op::load_deref || instr.op == Op::copy_deref) {
-      const Def* source = instr.srcs().back();
-      if (source->mode() != Mode::function_temp) return;
-      if (const Variable* local = origin_of(source).variable) optimizer_.facts(*local).read = true;
+    } else if (has_locals_) {
+      note_local_use(instr);
     }
+  }
+
+  void note_local_use(const Instr& instr) {
+    const bool reads = instr.op == Op::load_deref || instr.op == Op::copy_deref;
+    if (!reads && (instr.op != Op::deref_array || has_constant_path(&instr))) return;
+    const Def* deref = reads ? instr.srcs().back() : &instr;
+    const Variable* local = deref->mode() == Mode::function_temp ? origin_of(deref).variable : nullptr;
+    if (!local) return;
+    VariableFacts& facts = optimizer_.facts(*local);
+    facts.read |= reads;
+    facts.indexed |= !reads;
   }
 
   void remove(Block& block, Instr& instr) {
@@ -281,6 +308,7 @@ class BackwardSweep {
   Construct* loop_ = nullptr;  // The outermost one around the walk.
   bool removes_;
   bool shrinks_;
+  bool has_locals_;
   bool has_idle_lanes_ = false;
   bool has_unobserved_ = false;
 };

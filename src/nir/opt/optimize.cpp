@@ -64,11 +64,8 @@ class FunctionPipeline {
   void run() {
     settle(Trigger::variables);
     if (optimizer_.options.max_unroll_iterations == 0) return;
-    for (unsigned nest = 0; nest < kMaxUnrolledNest && unroll_loops(optimizer_, function_); ++nest) {
-      // The counters fold first, and then the arrays that they index can be split.
-      simplify(optimizer_, function_);
-      settle(Trigger::variables);
-    }
+    for (unsigned nest = 0; nest < kMaxUnrolledNest && unroll_loops(optimizer_, function_); ++nest)
+      settle(Trigger::simplify);
   }
 
  private:

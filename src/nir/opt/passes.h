@@ -23,6 +23,8 @@ struct VariableFacts {
   bool read : 1 = false;       ///< Of a contained local, by the code that the backward sweep has passed.
   bool observed : 1 = false;   ///< In the latest backward sweep, by anything but a store or a copy to it.
   bool never_read : 1 = false;
+  bool was_indexed : 1 = false;  ///< A local that stayed in memory for the sake of an index.
+  bool indexed : 1 = false;      ///< In the latest backward sweep, by a value that is not constant.
   bool used : 1 = false;
 };
 

@@ -67,11 +67,11 @@ class Matcher {
   bool has_float_op_ = false;
 };
 
-bool has_src_ops(const Instr& alu, const Rule& rule) {
-  for (unsigned i = 0; i < alu.num_srcs; ++i) {
-    if (rule.src_ops[i] != Op::alias && rule.src_ops[i] != alu.src(i)->op) return false;
-  }
-  return true;
+[[gnu::noinline]] bool applies(const Rule& rule, Instr& alu, Match& match) {
+  Matcher matcher(rule, alu.num_components(), match);
+  if (!matcher.matches(&alu, Swizzle::identity().first(alu.num_components()))) return false;
+  if (!matcher.has_float_op()) match.flags &= ~kFastMath;
+  return has_all(match.flags, rule.needs);
 }
 
 }  // namespace
@@ -88,14 +88,24 @@ bool meets(Demand demand, uint64_t value, unsigned bits) {
 }
 
 const Rule* find_rule(Instr& alu, Match& match) {
-  if (alu.shape.is_pointer()) return nullptr;
-  const RuleSet& set = kRuleSets[static_cast<unsigned>(alu.op)];
+  const RuleSet set = kRuleSets[static_cast<unsigned>(alu.op)];
+  if (set.count == 0 || alu.shape.is_pointer()) return nullptr;
+  Signature signature = alu.num_srcs > 1 && alu.src(0) == alu.src(1) ? kEqualSrcs : 0;
+  Signature known = ~Signature{0};
+  for (unsigned i = 0; i < alu.num_srcs; ++i) {
+    const Def& src = *alu.src(i);
+    Signature detail = 0;
+    if (src.num_srcs != 0) {
+      detail = op_byte(src.srcs().back()->op);
+    } else if (src.op == Op::load_const && src.bit_size() == 32) {
+      detail = value_byte(src.value(alu.swizzle(i)[0]));
+    } else {
+      known &= ~(Signature{0xff00} << (16 * i));
+    }
+    signature |= (detail << 8 | op_byte(src.op)) << (16 * i);
+  }
   for (const Rule& rule : std::span(&kRules[set.first], set.count)) {
-    if (!has_src_ops(alu, rule)) continue;
-    Matcher matcher(rule, alu.num_components(), match);
-    if (!matcher.matches(&alu, Swizzle::identity().first(alu.num_components()))) continue;
-    if (!matcher.has_float_op()) match.flags &= ~kFastMath;
-    if (has_all(match.flags, rule.needs)) return &rule;
+    if (((signature ^ rule.signature) & rule.mask & known) == 0 && applies(rule, alu, match)) return &rule;
   }
   return nullptr;
 }

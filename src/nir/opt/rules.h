@@ -29,8 +29,18 @@ struct Term {
   Op op;  ///< That of the instruction that it matches, or Op::alias for any.
 };
 
+/// A summary of an instruction's sources that tells most rules apart. It has two bytes for each: the low byte of its
+/// op, and that of its own last source or, for a 32-bit constant, a hash of the first value that is read.
+using Signature = uint64_t;
+/// Set if the first source is the second too.
+constexpr Signature kEqualSrcs = Signature{1} << (16 * kMaxRuleSrcs);
+
+constexpr Signature op_byte(Op op) { return static_cast<uint8_t>(op); }
+constexpr Signature value_byte(uint32_t value) { return value * 0x9e3779b1U >> 24; }
+
 struct Rule {
-  std::array<Op, kMaxRuleSrcs> src_ops;  ///< Those of the pattern's sources.
+  Signature signature;
+  Signature mask;  ///< The part of the signature that the pattern decides.
   InstrFlags needs;
   uint16_t pattern;  ///< Into kTerms.
   uint16_t replacement;
@@ -38,8 +48,7 @@ struct Rule {
 
 /// The rules for one op.
 struct RuleSet {
-  uint64_t src_filter;  ///< A rule needs two equal sources, or one whose op has its bit here, modulo 64.
-  uint16_t first;       ///< Into kRules.
+  uint16_t first;  ///< Into kRules.
   uint16_t count;
 };
 
@@ -59,15 +68,6 @@ struct Match {
   std::array<uint8_t, kMaxSizeClasses> sizes;
   InstrFlags flags;  ///< Those that every matched op has.
 };
-
-/// A quick test that most instructions fail.
-inline bool may_match(const Instr& alu) {
-  const RuleSet& set = kRuleSets[static_cast<unsigned>(alu.op)];
-  uint64_t ops = 0;
-  for (const Def* src : alu.srcs()) ops |= uint64_t{1} << (static_cast<unsigned>(src->op) % 64);
-  return (ops & set.src_filter) != 0 ||
-         (alu.num_srcs > 1 && (alu.src(0) == alu.src(1) || alu.src(0) == alu.srcs().back()));
-}
 
 /// The first rule that applies, or null.
 const Rule* find_rule(Instr& alu, Match& match);

@@ -57,7 +57,7 @@ void Sweep::visit_alu(Instr& alu) {
   if (does(Step::algebraic) && depth_ < kMaxDepth) {
     if (alu.op == Op::bcsel && simplify_select(alu)) return;
     if (alu.num_components() > 1 && merge_equal_lanes(alu)) return;
-    if (may_match(alu) && apply_rule(alu)) return;
+    if (apply_rule(alu)) return;
     if (alu.op >= Op::pack_64_2x32 && undo_packing(alu)) return;
   }
   if (has_conditions_ && alu.shape == Shape(1) && fold_comparison(alu)) return;

@@ -45,6 +45,7 @@ struct Part {
   Part** children = nullptr;
   uint32_t slot = kNoSlot;
   bool is_whole = false;
+  bool is_indexed = false;
   bool is_copied = false;
   bool escapes = false;  ///< Of a root: something other than a load, a store or a copy has its address.
 };
@@ -163,7 +164,7 @@ class Promoter {
     const uint64_t index =
         step.op == Op::deref_struct ? step.as<DerefStruct>().member() : step.src(1)->as_constant().value_or(UINT64_MAX);
     if (index < parent.type->num_children()) return &child(parent, index);
-    parent.is_whole = true;
+    parent.is_whole = parent.is_indexed = true;
     return &parent;
   }
 
@@ -182,7 +183,7 @@ class Promoter {
   void prepare(Part& root) {
     root.is_whole |= root.escapes;
     Variable& variable = *root.variable;
-    if (variable.mode == Mode::function_temp) optimizer_.facts(variable).contained = !root.escapes;
+    if (variable.mode == Mode::function_temp) describe(variable, root);
     if (root.is_whole || !root.initializer) return;
     Builder b(function_, {function_.first_block, function_.first_block->first});
     for (Vector<Part*> pending({&root}, &scratch_); !pending.empty();) {
@@ -215,8 +216,14 @@ class Promoter {
     local->decorations.qualifiers = original.decorations.qualifiers & Qualifier::relaxed_precision;
     local->initializer = initial_value(part);
     optimizer_.variable_facts.resize(optimizer_.shader.num_variables);
-    optimizer_.facts(*local).contained = true;
+    describe(*local, part);
     return part.variable = local;
+  }
+
+  void describe(const Variable& local, const Part& part) {
+    VariableFacts& facts = optimizer_.facts(local);
+    facts.contained = !part.escapes;
+    facts.was_indexed = part.is_indexed && !part.escapes;
   }
 
   // From here on, only a deref of something that is split has a part.

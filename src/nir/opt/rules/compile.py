@@ -102,6 +102,21 @@ def matched_op(term: Term) -> str:
     return term.name if term.kind == "op" else "load_const" if is_constant(term) else "alias"
 
 
+def signature(pattern: Term) -> dict[int, str]:
+    """The bytes of a Signature that the pattern decides, by their place."""
+    known = {}
+    for i, src in enumerate(pattern.srcs):
+        if matched_op(src) != "alias":
+            known[2 * i] = f"op_byte(Op::{matched_op(src)})"
+        if src.kind == "literal":
+            known[2 * i + 1] = f"value_byte({encodings(src.value)[1] % 2**32:#x})"
+        elif src.srcs and matched_op(src.srcs[-1]) != "alias":
+            known[2 * i + 1] = f"op_byte(Op::{matched_op(src.srcs[-1])})"
+    if len(pattern.srcs) > 1 and pattern.srcs[0] == pattern.srcs[1] and pattern.srcs[0].kind == "variable":
+        known[6] = "(kEqualSrcs >> 48)"
+    return known
+
+
 @dataclass
 class Tables:
     """Rows of C++ initializers."""
@@ -128,23 +143,19 @@ class Tables:
                 f"TermKind::{term.kind}, checked<kMaxSizeClasses>({size_class}), {sizes}, {index}, "
                 f"Demand::{term.demand}, Op::{matched_op(term)}"
             )
-        src_ops = ", ".join("Op::" + matched_op(src) for src in pattern.srcs)
+        known = signature(pattern)
+        value = " | ".join(f"{byte} << {8 * place}" for place, byte in known.items()) or "0"
+        mask = sum(0xFF << 8 * place for place in known)
         needs = " | ".join("InstrFlags::" + flag for flag in rule.needs or ["none"])
-        self.rules.append(f"{{{src_ops}}}, {needs}, {first}, {first + count}")
+        self.rules.append(f"{value}, {mask:#x}, {needs}, {first}, {first + count}")
 
 
 def compile_rules(rules: list[Rule]) -> Tables:
     tables = Tables()
     for row in OPS:
-        first, src_filter = len(tables.rules), 0
+        first = len(tables.rules)
         for rule in (rule for rule in rules if rule.pattern.name == row.name):
             for pattern in orders(rule.pattern):
                 tables.add_rule(pattern, rule)
-                # One source is enough to tell, and an op is rarer than a constant.
-                names = sorted({matched_op(src) for src in pattern.srcs} - {"alias"}, key=OP_NUMBERS.__getitem__)
-                if names:
-                    src_filter |= 1 << OP_NUMBERS[names[-1]] % 64
-                elif len(pattern.srcs) == 1:
-                    src_filter = 2**64 - 1
-        tables.sets.append(f"{src_filter:#x}, {first}, {len(tables.rules) - first}")
+        tables.sets.append(f"{first}, {len(tables.rules) - first}")
     return tables

@@ -30,6 +30,7 @@ core_sources += custom_target(
 core_sources += files(
   'analysis/dominance.cpp',
   'analysis/reach.cpp',
+  'analysis/recursion.cpp',
   'binary/deserialize.cpp',
   'binary/envelope.cpp',
   'binary/read_body.cpp',
@@ -46,6 +47,8 @@ core_sources += files(
   'eval/machines.cpp',
   'function.cpp',
   'instr.cpp',
+  'link/link.cpp',
+  'link/symbols.cpp',
   'numbering.cpp',
   'pass_queue.cpp',
   'pass_table.cpp',

@@ -170,7 +170,8 @@ Translator::FloatMode float_mode(const Translator& t, const Selected* selected, 
            });
   };
   Translator::FloatMode mode{t.is_kernel() ? InstrFlags::contract : nir::kFastMath};
-  if (declares(ExecutionMode::contraction_off)) mode.flags &= ~InstrFlags::contract;
+  if (declares(ExecutionMode::contraction_off) || (driver.contraction_off & bits) != 0)
+    mode.flags &= ~InstrFlags::contract;
   if (declares(ExecutionMode::signed_zero_inf_nan_preserve) || (driver.signed_zero_inf_nan_preserve & bits) != 0)
     mode.flags &= ~(InstrFlags::nnan | InstrFlags::ninf | InstrFlags::nsz);
   // One FPFastMathDefault takes every freedom from the types that have none.

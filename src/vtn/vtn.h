@@ -39,6 +39,7 @@ struct FloatControls {
   uint8_t denorm_flush_to_zero = 0;
   uint8_t signed_zero_inf_nan_preserve = 0;
   uint8_t rounding_mode_rtz = 0;
+  uint8_t contraction_off = 0;
 };
 
 /// What OpConstantSizeOfEXT gives. A size of 0 leaves the constant open.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "nir/analysis/recursion.h"
 #include "nir/node_map.h"
 #include "nir/text/syntax.h"
 #include "nir/validate/rules.h"
@@ -256,33 +257,11 @@ class Validator {
     });
   }
 
-  template <class Visit>
-  static void for_each_callee(const Function& function, const Visit& visit) {
-    for (const Block& block : function.blocks()) {
-      for (const Instr& instr : block.instrs()) {
-        if (const Function* callee = callee_of(instr)) visit(*callee);
-      }
-    }
-  }
-
-  // Removes functions that nothing calls until none is left. What remains is in a cycle, or called from one.
   void check_no_recursion() {
-    const std::span<uint32_t> callers = scratch_.array<uint32_t>(shader_.num_functions);
-    Vector<const Function*> uncalled(&scratch_);
-    for (const Function* function : shader_.functions)
-      for_each_callee(*function, [&](const Function& callee) { ++callers[callee.index]; });
-    for (const Function* function : shader_.functions) {
-      if (callers[function->index] == 0) uncalled.push_back(function);
-    }
-    for (size_t i = 0; i < uncalled.size(); ++i) {
-      for_each_callee(*uncalled[i], [&](const Function& callee) {
-        if (--callers[callee.index] == 0) uncalled.push_back(&callee);
-      });
-    }
-    for (const Function* function : shader_.functions) {
-      blame(function, "function", function->name);
-      require(callers[function->index] == 0, "it is reached by recursion");
-    }
+    const Function* function = find_recursion(shader_, scratch_);
+    if (!function) return;
+    blame(function, "function", function->name);
+    fail(ErrorCode::invalid, "it is reached by recursion");
   }
 
   Shader& shader_;

@@ -2,9 +2,9 @@
 gtest_dep = dependency('gtest_main', include_type: 'system')
 
 subdir('support')
-subdir('math')
 subdir('nir')
 subdir('vtn')
+subdir('math')
 subdir('api')
 if get_option('tools')
   subdir('tools')

@@ -17,7 +17,14 @@ op_reference = custom_target(
 )
 nir_test = executable(
   'nir-test',
-  files('corpus_test.cpp', 'forms_test.cpp', 'reference_test.cpp', 'rejection_test.cpp', 'services_test.cpp'),
+  files(
+    'corpus_test.cpp',
+    'every_op_test.cpp',
+    'forms_test.cpp',
+    'reference_test.cpp',
+    'rejection_test.cpp',
+    'services_test.cpp',
+  ),
   op_reference,
   cpp_args: '-DSPINIR_OP_REFERENCE="@0@"'.format(op_reference.full_path()),
   link_with: nir_round_trip,

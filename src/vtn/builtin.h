@@ -14,6 +14,7 @@ namespace spinir::vtn {
 using namespace nir::formula;  // NOLINT(google-build-using-namespace)
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 /// The result type, which must be a scalar or vector of floats or of integers.
 const Type* float_result(Translator& t, spv::Instruction op);

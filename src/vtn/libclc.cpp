@@ -7,7 +7,7 @@
 
 #include "spinir/nir/link.h"
 #include "vtn/libclc_config.h"
-#include "vtn/libclc_replacements.h"
+#include "vtn/libclc_corrections.h"
 
 namespace spinir::vtn {
 namespace {
@@ -87,8 +87,7 @@ void Libclc::provide(Library& library, Vector<std::string_view> wanted) {
   for (;;) {
     std::erase_if(wanted, [&](std::string_view name) { return !library.requested.emplace(name).second; });
     if (wanted.empty()) return;
-    std::erase_if(wanted, [&](std::string_view name) { return add_libclc_replacement(translated, name); });
-    if (!wanted.empty()) nir::link(translated, *translate_exports(*library.module, wanted));
+    nir::link(translated, *translate_exports(*library.module, wanted));
     wanted = imported_builtins(translated);
   }
 }
@@ -98,7 +97,8 @@ nir::ShaderPtr Libclc::translate_exports(const spv::Module& module, std::span<co
   const Options options{
       .extent = Extent::library, .exports = names, .float_controls = {.contraction_off = 16 | 32 | 64}};
   nir::ShaderPtr shader = translate(context_, module, options);
-  // What an earlier round or a replacement has defined stays. The hints only tell that libclc was not optimised.
+  correct_libclc(*shader);
+  // What is defined already stays. The hints only tell that libclc was not optimised.
   for (nir::Function* function : shader->functions) {
     if (function->linkage == Linkage::export_) function->linkage = Linkage::link_once;
     function->control = nir::Control::none;

@@ -1,8 +1,6 @@
 // tgamma. libclc takes exp(lgamma(x)), which magnifies the error of the logarithm hundreds of times.
 
-#include <limits>
-
-#include "vtn/libclc_replacements.h"
+#include "vtn/libclc_corrections.h"
 
 namespace spinir::vtn {
 namespace {
@@ -53,13 +51,13 @@ Var gamma_function(const Var& x) {
   const Var reciprocal = f * polynomial(f, is_float ? std::span<const double>(kForFloat) : kForDouble) + 1.0;
 
   // The factors that are left out beyond `farthest` still decide the sign.
-  const Var is_flipped = ffloor((nearest - n) * 0.5) * 2.0 != nearest - n;
+  const Var is_flipped = is_odd(nearest - n);
   const Var falling = scale / (product * reciprocal);
   const Var tiny = 1.0 / (product * reciprocal * f) * scale;
   const Var below = bcsel(n == 0.0, falling / x, bcsel(is_flipped, -tiny, tiny));
   const Var is_pole = (x < 0.0) & (f == 0.0);
   const Var finite = bcsel(is_rising, product / reciprocal * (1 / scale), below);
-  return bcsel(x == kInfinity, x, bcsel(is_pole, std::numeric_limits<double>::quiet_NaN(), finite));
+  return bcsel(x == kInfinity, x, bcsel(is_pole, kNan, finite));
 }
 
 }  // namespace spinir::vtn

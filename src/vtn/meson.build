@@ -63,7 +63,7 @@ vtn_sources += files(
 )
 
 core_sources += vtn_sources
-core_sources += files('libclc.cpp', 'libclc_gamma.cpp', 'libclc_replacements.cpp')
+core_sources += files('libclc.cpp', 'libclc_corrections.cpp', 'libclc_gamma.cpp', 'libclc_remainder.cpp')
 libclc_config = configuration_data()
 libclc_config.set_quoted('SPINIR_LIBCLC_DIR', get_option('libclc_dir'))
 core_sources += configure_file(output: 'libclc_config.h', configuration: libclc_config)

@@ -95,8 +95,13 @@ Var length(const Var& x) {
 // Beside an infinity, finite components count as zeros.
 Var normalize(const Var& x) {
   const Var largest = largest_magnitude(x);
-  const Var limit = bcsel(fabs(x) == kInfinity, fsign(x), x * 0.0);
-  return fast_normalize(bcsel(largest == kInfinity, limit, x * safe_scale(largest)));
+  const Var is_infinite = largest == kInfinity;
+  const Var finite = bcsel(is_infinite, bcsel(fabs(x) == kInfinity, fsign(x), x * 0.0), x);
+  const Var scale = safe_scale(bcsel(is_infinite, 1.0, largest));
+  const Var scaled = finite * scale;
+  const Var square = dot(scaled, scaled);
+  // Scaling down comes last, so that a small component does not underflow on the way.
+  return bcsel(square == 0.0, x, finite * fmax(scale, 1.0) * frsq(square) * fmin(scale, 1.0));
 }
 
 Var fast_normalize(const Var& x) {

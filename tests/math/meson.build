@@ -6,6 +6,8 @@ math_test = executable(
     'glsl_test.cpp',
     'integer_test.cpp',
     'link_test.cpp',
+    'opencl_float_test.cpp',
+    'opencl_geometry_test.cpp',
     'program_test.cpp',
     'runner.cpp',
   ),

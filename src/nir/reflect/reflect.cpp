@@ -141,7 +141,8 @@ Reflection reflect(const Shader& shader, const EntryPoint& entry) {
   for (const Constant* constant : shader.open_constants) {
     if (constant->kind == ConstantKind::spec && reach.has(constant)) reflection.spec_constants.push_back(constant);
   }
-  std::ranges::stable_sort(reflection.spec_constants, {}, &Constant::spec_id);
+  std::ranges::sort(reflection.spec_constants, {},
+                    [](const Constant* spec) { return std::tie(spec->spec_id, spec->text, spec->value); });
   for (const Param& param : entry.function->params) reflection.arguments.push_back(describe_argument(param));
   return reflection;
 }

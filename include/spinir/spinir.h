@@ -3,5 +3,6 @@
 
 #include "spinir/context.h"
 #include "spinir/module.h"
+#include "spinir/passes.h"
 #include "spinir/shader.h"
 #include "spinir/translate.h"

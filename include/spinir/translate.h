@@ -4,27 +4,7 @@
 #include "spinir/context.h"
 #include "spinir/shader.h"
 
-typedef uint32_t spinir_stage;
-enum {
-  SPINIR_STAGE_ANY = 0,
-  SPINIR_STAGE_VERTEX = 1,
-  SPINIR_STAGE_TESS_CTRL = 2,
-  SPINIR_STAGE_TESS_EVAL = 3,
-  SPINIR_STAGE_GEOMETRY = 4,
-  SPINIR_STAGE_FRAGMENT = 5,
-  SPINIR_STAGE_COMPUTE = 6,
-  SPINIR_STAGE_TASK = 7,
-  SPINIR_STAGE_MESH = 8,
-  SPINIR_STAGE_RAYGEN = 9,
-  SPINIR_STAGE_ANY_HIT = 10,
-  SPINIR_STAGE_CLOSEST_HIT = 11,
-  SPINIR_STAGE_MISS = 12,
-  SPINIR_STAGE_INTERSECTION = 13,
-  SPINIR_STAGE_CALLABLE = 14,
-  SPINIR_STAGE_KERNEL = 15,
-};
-
-/// A module with the Kernel capability is always taken as OpenCL.
+/// Chooses between Vulkan and OpenGL for shaders. A module with the OpenCL memory model is always OpenCL.
 typedef uint32_t spinir_environment;
 enum { SPINIR_ENVIRONMENT_VULKAN = 0, SPINIR_ENVIRONMENT_OPENCL = 1, SPINIR_ENVIRONMENT_OPENGL = 2 };
 

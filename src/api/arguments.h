@@ -48,6 +48,10 @@ Options options_argument(const Options* given) {
   return known;
 }
 
+inline void check_flags(uint32_t flags, uint32_t known) {
+  if ((flags & ~known) != 0) fail(ErrorCode::unsupported, "the options set a flag that this version of spinir lacks");
+}
+
 /// An enum that the C API numbers as `Enum` does.
 template <class Enum>
 Enum enum_argument(uint32_t value, Enum last, const char* name) {

@@ -68,6 +68,20 @@ nir::ShaderPtr Context::translate(std::span<const uint32_t> words, vtn::Options 
   return debug.translate(vtn, words, options);
 }
 
+void Context::optimize(nir::Shader& shader, nir::OptimizeOptions options) {
+  if (debug.skips("optimize")) return;
+  options.scratch = &vtn.scratch;
+  nir::optimize(shader, options);
+  debug.inspect(shader, "optimize");
+}
+
+nir::PassQueue Context::make_queue() const {
+  nir::PassQueue queue;
+  queue.skips = [this](std::string_view pass) { return debug.skips(pass); };
+  queue.inspect = [this](nir::Shader& shader, std::string_view pass) { debug.inspect(shader, pass); };
+  return queue;
+}
+
 }  // namespace spinir::api
 
 using namespace spinir::api;

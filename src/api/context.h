@@ -5,6 +5,9 @@
 
 #include "api/debug.h"
 #include "spinir/context.h"
+#include "spinir/nir/optimize.h"
+#include "spinir/nir/pass_queue.h"
+#include "vtn/libclc.h"
 #include "vtn/vtn.h"
 
 namespace spinir::api {
@@ -19,6 +22,11 @@ class Context {
 
   /// vtn::translate(), with this context's log and what `debug` asks for.
   nir::ShaderPtr translate(std::span<const uint32_t> words, vtn::Options options);
+
+  /// nir::optimize(), in this context's scratch memory.
+  void optimize(nir::Shader& shader, nir::OptimizeOptions options = {});
+  /// An empty queue that skips and inspects as `debug` asks. It must not outlive the context.
+  nir::PassQueue make_queue() const;
 
   /// Runs the body of a C function. What it throws becomes the result and the last error.
   template <class Body>
@@ -35,6 +43,7 @@ class Context {
   const spinir_message* failure() const { return failure_ ? &*failure_ : nullptr; }
 
   vtn::Context vtn;
+  vtn::Libclc libclc{vtn};
   const Debug debug;
 
  private:

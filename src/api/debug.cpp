@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "spinir/nir/binary.h"
+#include "spinir/nir/clone.h"
 #include "spinir/nir/text.h"
 #include "spinir/nir/validate.h"
 
@@ -141,6 +142,7 @@ void Debug::inspect(nir::Shader& shader, std::string_view step) const {
   try {
     if (validate_) nir::validate(shader);
     if (lists(nir_flags_, "serialize")) check_binary_form(shader);
+    if (lists(nir_flags_, "clone")) require(serialize(*nir::clone(shader)) == serialize(shader), "a clone differs");
   } catch (const Error& error) {
     fail(ErrorCode::internal, "after ", step, ": ", error.message);
   }

@@ -24,7 +24,6 @@ class Debug {
 
   /// Validates and prints a shader that `step` has just made or changed.
   void inspect(nir::Shader& shader, std::string_view step) const;
-  bool inspects() const { return validate_ || !nir_flags_.empty(); }
   bool skips(std::string_view pass) const;
 
  private:

@@ -5,6 +5,7 @@ core_sources += files(
   'memory.cpp',
   'module.cpp',
   'options.cpp',
+  'passes.cpp',
   'shader.cpp',
   'spec_constants.cpp',
   'translate.cpp',

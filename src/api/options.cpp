@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "api/arguments.h"
+#include "spinir/nir/specialize.h"
 
 namespace spinir::api {
 namespace {
@@ -44,7 +45,7 @@ void read_flags(const spinir_translate_options& given, vtn::Options& options) {
     if ((left & flag.bit) != 0) options.*flag.option = !(options.*flag.option);
     left &= ~flag.bit;
   }
-  if (left != 0) fail(ErrorCode::unsupported, "the options set a flag that this version of spinir lacks");
+  check_flags(left, 0);
 }
 
 uint8_t bit_sizes_argument(uint32_t sizes) {
@@ -74,6 +75,10 @@ uint64_t bits_of(const spinir_specialization& entry) {
 std::optional<nir::Stage> stage_argument(spinir_stage stage) {
   if (stage == SPINIR_STAGE_ANY) return std::nullopt;
   return enum_argument(stage - 1, nir::Stage::kernel, "stage");
+}
+
+nir::EntryPoint& entry_point_argument(const nir::Shader& shader, const char* name, spinir_stage stage) {
+  return find_entry_point(shader, name ? std::optional<std::string_view>(name) : std::nullopt, stage_argument(stage));
 }
 
 Vector<nir::SpecValue> specialization_argument(const spinir_specialization* entries, size_t count, Memory* memory) {

@@ -13,6 +13,9 @@ namespace spinir::api {
 std::optional<nir::Stage> stage_argument(spinir_stage stage);
 inline spinir_stage api_stage(std::optional<nir::Stage> stage) { return stage ? static_cast<uint32_t>(*stage) + 1 : 0; }
 
+/// The name may be null.
+nir::EntryPoint& entry_point_argument(const nir::Shader& shader, const char* name, spinir_stage stage);
+
 Vector<nir::SpecValue> specialization_argument(const spinir_specialization* entries, size_t count, Memory* memory);
 
 /// A caller's options, checked and in vtn's terms.

@@ -3,15 +3,39 @@
 #include "api/arguments.h"
 #include "api/context.h"
 #include "api/memory.h"
+#include "api/options.h"
 #include "spinir/nir/binary.h"
+#include "spinir/nir/clone.h"
+#include "spinir/nir/dot.h"
+#include "spinir/nir/reflect.h"
 #include "spinir/nir/text.h"
 #include "spinir/nir/validate.h"
 
 using namespace spinir;
 using namespace spinir::api;
 
+namespace {
+
+template <class Write>
+spinir_result give_text(spinir_context* context, spinir_blob** blob, const Write& write) {
+  return guard(context, [&] {
+    spinir_blob*& result = output_argument(blob);
+    const std::string text = write();
+    result = make_blob(context->memory(), text.data(), text.size());
+  });
+}
+
+}  // namespace
+
 void spinir_shader_destroy(spinir_shader* shader) {
   const nir::ShaderPtr owned(reinterpret_cast<nir::Shader*>(shader));
+}
+
+spinir_result spinir_shader_clone(spinir_context* context, const spinir_shader* shader, spinir_shader** copy) {
+  return guard(context, [&] {
+    spinir_shader*& result = output_argument(copy);
+    result = hand_over(nir::clone(shader_argument(shader), context->memory()));
+  });
 }
 
 spinir_result spinir_shader_validate(spinir_context* context, spinir_shader* shader) {
@@ -19,10 +43,18 @@ spinir_result spinir_shader_validate(spinir_context* context, spinir_shader* sha
 }
 
 spinir_result spinir_shader_print(spinir_context* context, const spinir_shader* shader, spinir_blob** text) {
-  return guard(context, [&] {
-    spinir_blob*& result = output_argument(text);
-    const std::string printed = nir::print(shader_argument(shader));
-    result = make_blob(context->memory(), printed.data(), printed.size());
+  return give_text(context, text, [&] { return nir::print(shader_argument(shader)); });
+}
+
+spinir_result spinir_shader_print_dot(spinir_context* context, const spinir_shader* shader, spinir_blob** text) {
+  return give_text(context, text, [&] { return nir::print_dot(shader_argument(shader)); });
+}
+
+spinir_result spinir_shader_reflect(spinir_context* context, const spinir_shader* shader, const char* entry_point,
+                                    spinir_stage stage, spinir_blob** json) {
+  return give_text(context, json, [&] {
+    const nir::Shader& source = shader_argument(shader);
+    return to_json(nir::reflect(source, entry_point_argument(source, entry_point, stage)));
   });
 }
 

@@ -138,6 +138,7 @@ bool PassQueue::run(Shader& shader) const {
 }
 
 bool PassQueue::run(const Entry& entry, Shader& shader) const {
+  if (skips && skips(entry.name)) return false;
   const auto start = std::chrono::steady_clock::now();
   const bool progress = entry.pass(shader);
   const auto took = std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::steady_clock::now() - start);
@@ -149,6 +150,7 @@ bool PassQueue::run(const Entry& entry, Shader& shader) const {
       throw;
     }
   }
+  if (inspect && progress) inspect(shader, entry.name);
   if (log && (prints || times)) {
     log(concat("// ", entry.name, progress ? ": changed" : ": unchanged",
                times ? concat(", ", took.count(), " us") : "", "\n", prints && progress ? print(shader) : ""));

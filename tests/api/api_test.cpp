@@ -6,6 +6,7 @@
 #include <cstring>
 #include <set>
 #include <thread>
+#include <utility>
 
 #include "spinir/spinir.h"
 #include "support/assemble.h"
@@ -221,6 +222,50 @@ TEST_F(Api, TextAndBytesLoadBack) {
   EXPECT_TRUE(log.empty());
 }
 
+TEST_F(Api, ACloneIsSpecializedAndOptimizedAlone) {
+  options.flags = SPINIR_TRANSLATE_OPEN_SPEC_CONSTANTS;
+  const std::string open = nir(square());
+  spinir_shader* copy = nullptr;
+  ASSERT_EQ(spinir_shader_clone(context, shader, &copy), SPINIR_SUCCESS);
+  const float scale = 2.5F;
+  const spinir_specialization value = {0, sizeof(scale), &scale};
+  EXPECT_EQ(spinir_shader_specialize(context, copy, &value, 1, false), SPINIR_SUCCESS);
+  EXPECT_EQ(spinir_shader_optimize(context, copy, nullptr), SPINIR_SUCCESS);
+  EXPECT_TRUE(contains(print(context, copy), "0x40200000"));
+  EXPECT_EQ(print(context, shader), open);
+  spinir_shader_destroy(copy);
+}
+
+TEST_F(Api, OptimizesAndRunsNamedPasses) {
+  EXPECT_TRUE(contains(nir(square()), "0x3f800000"));
+  EXPECT_EQ(spinir_shader_optimize(context, shader, nullptr), SPINIR_SUCCESS);
+  const std::string optimized = print(context, shader);
+  EXPECT_FALSE(contains(optimized, "0x3f800000")) << optimized;
+
+  translate(square());
+  EXPECT_EQ(spinir_shader_run_passes(context, shader, "validate,optimize"), SPINIR_SUCCESS);
+  EXPECT_EQ(print(context, shader), optimized);
+  EXPECT_EQ(spinir_shader_run_passes(context, shader, "nonsense"), SPINIR_ERROR_NOT_FOUND);
+}
+
+TEST_F(Api, LinksPrunesAndReflects) {
+  options.stage = SPINIR_STAGE_VERTEX;
+  translate(assemble(kTwoStages));
+  spinir_shader* vertex = std::exchange(shader, nullptr);
+  options.stage = SPINIR_STAGE_COMPUTE;
+  translate(square());
+  EXPECT_EQ(spinir_shader_link(context, shader, vertex), SPINIR_SUCCESS);
+  spinir_shader_destroy(vertex);
+
+  spinir_blob* json = nullptr;
+  EXPECT_EQ(spinir_shader_reflect(context, shader, nullptr, SPINIR_STAGE_ANY, &json), SPINIR_ERROR_NOT_FOUND);
+  EXPECT_EQ(spinir_shader_reflect(context, shader, "main", SPINIR_STAGE_COMPUTE, &json), SPINIR_SUCCESS);
+  EXPECT_TRUE(contains(text_of(json), "storage_buffer"));
+  EXPECT_EQ(spinir_shader_prune(context, shader, nullptr, SPINIR_STAGE_VERTEX), SPINIR_SUCCESS);
+  EXPECT_EQ(spinir_shader_reflect(context, shader, nullptr, SPINIR_STAGE_ANY, &json), SPINIR_SUCCESS);
+  EXPECT_FALSE(contains(text_of(json), "storage_buffer"));
+}
+
 TEST_F(Api, InspectsAModule) {
   const Words words = assemble(kTwoStages, {.generator = kOldGlslang, .version = 0x00010200});
   spinir_module_info* info = nullptr;
@@ -305,8 +350,8 @@ struct Allocator {
 spinir_result use_everything(const spinir_context_options& callbacks, const Words& words) {
   spinir_context* context = nullptr;
   spinir_module_info* info = nullptr;
-  spinir_shader *shader = nullptr, *parsed = nullptr, *loaded = nullptr;
-  spinir_blob *text = nullptr, *bytes = nullptr;
+  spinir_shader *shader = nullptr, *parsed = nullptr, *loaded = nullptr, *copy = nullptr;
+  spinir_blob *text = nullptr, *bytes = nullptr, *json = nullptr, *dot = nullptr, *spirv = nullptr;
   spinir_result result = spinir_context_create(&callbacks, &context);
   if (!result) result = spinir_module_inspect(context, words.data(), words.size(), nullptr, &info);
   if (!result) result = spinir_module_verify_gl(context, words.data(), words.size(), nullptr, nullptr);
@@ -316,12 +361,18 @@ spinir_result use_everything(const spinir_context_options& callbacks, const Word
   if (!result) result = spinir_shader_parse(context, text->data, text->size, &parsed);
   if (!result) result = spinir_shader_serialize(context, shader, &bytes);
   if (!result) result = spinir_shader_deserialize(context, bytes->data, bytes->size, &loaded);
+  if (!result) result = spinir_shader_clone(context, shader, &copy);
+  if (!result) result = spinir_shader_specialize(context, copy, nullptr, 0, false);
+  if (!result) result = spinir_shader_optimize(context, copy, nullptr);
+  if (!result) result = spinir_shader_run_passes(context, copy, "lower_control_flow,convert_from_ssa");
+  if (!result) result = spinir_shader_reflect(context, shader, nullptr, SPINIR_STAGE_ANY, &json);
+  if (!result) result = spinir_shader_print_dot(context, shader, &dot);
 
   // The context goes first, since what it made may outlive it.
   spinir_context_destroy(context);
   spinir_module_info_destroy(info);
-  for (spinir_shader* each : {shader, parsed, loaded}) spinir_shader_destroy(each);
-  for (spinir_blob* each : {text, bytes}) spinir_blob_destroy(each);
+  for (spinir_shader* each : {shader, parsed, loaded, copy}) spinir_shader_destroy(each);
+  for (spinir_blob* each : {text, bytes, json, dot, spirv}) spinir_blob_destroy(each);
   return result;
 }
 

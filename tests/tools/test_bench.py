@@ -23,6 +23,9 @@ class BenchTest(ProcessTest):
         self.assertIn("square.spv cs other: ", errors)
         self.assertEqual(ok["status"], "ok")
         self.assertGreater(int(ok["translate_ns"]), 0)
+        self.assertGreater(int(ok["optimize_ns"]), 0)
+        # The id's first component, a load, a product and a store; the scale of 1 folds away.
+        self.assertEqual(ok["operations"], "4")
         self.assertRegex(summary, r"all +2 +1 +1 +0 ")
 
     def test_a_crash_costs_one_row(self):

@@ -151,6 +151,31 @@ class Spirv2nirTest(ProcessTest):
         self.assertIn("the module has 0 (scale, float32)", self.failure("--spec", "1=1", SQUARE))
         self.assertIn("ID=VALUE", self.failure("--spec", "0", SQUARE))
 
+    def test_passes_run_in_order_on_any_input(self):
+        plain, optimized = self.output(SQUARE), self.output("--optimize", SQUARE)
+        self.assertEqual((plain.count("fmul"), optimized.count("fmul")), (2, 1))
+        output, log = self.tool("--passes", "validate,optimize", "--time-passes", "-", stdin=plain.encode())
+        self.assertEqual(output, optimized)
+        self.assertRegex(log, r"^// validate: unchanged, \d+ us\n// optimize: changed, \d+ us\n$")
+        self.assertIn(optimized, self.tool("--optimize", "--print-passes", SQUARE)[1])
+        self.assertEqual(self.output("--optimize", SQUARE, env={"SPINIR_NIR_SKIP": "other,optimize"}), plain)
+        self.assertIn("no pass `nonsense`", self.failure("--passes", "nonsense", SQUARE))
+        self.assertIn("lower_control_flow(", self.output("--list-passes"))
+
+    def test_nir_text_is_specialised_and_its_errors_have_a_line(self):
+        text = self.output("--open-spec", SQUARE).encode()
+        self.assertIn("0x40200000", self.output("--spec", "scale=2.5", "-", stdin=text))
+        self.assertRegex(self.failure("-", stdin=text.replace(b"fmul", b"fmull")), r"^<stdin>:\d+:\d+: error: .*fmull")
+        self.assertIn("entry point", self.failure("--stage", "vs", "-", stdin=text))
+
+    def test_dot_and_reflection(self):
+        self.assertTrue(self.output("--emit", "dot", SQUARE).startswith("digraph"))
+        reflection = json.loads(self.output("--reflect", SQUARE))
+        self.assertEqual(reflection["workgroup_size"], [4, 1, 1])
+        self.assertEqual([resource["name"] for resource in reflection["resources"]], ["numbers"])
+        self.assertEqual([constant["name"] for constant in reflection["spec_constants"]], ["scale"])
+        self.assertIn("excludes", self.failure("--reflect", "--info", SQUARE))
+
     def test_the_output_file_is_whole_or_untouched(self):
         self.assertEqual(self.output(SQUARE, "-o", "out"), "")
         self.failure(self.write("broken", BROKEN), "-o", "out")

@@ -69,6 +69,8 @@ class PassQueue {
   bool prints = false;     ///< Logs the shader after each pass that changed it.
   bool times = false;      ///< Logs how long each pass took.
   std::function<void(std::string_view lines)> log;
+  std::function<bool(std::string_view pass)> skips;             ///< Asked before each pass.
+  std::function<void(Shader&, std::string_view pass)> inspect;  ///< Called after each pass that changed the shader.
 
  private:
   struct Entry {

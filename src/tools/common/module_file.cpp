@@ -166,7 +166,9 @@ std::string ModuleFile::describe(const Error& error, std::string_view severity) 
 bool is_nir_text(std::string_view bytes) {
   const std::string_view statement = first_statement(without_byte_order_mark(bytes));
   const auto starts = [&](std::string_view keyword) { return statement.starts_with(keyword); };
-  return std::ranges::any_of(std::array{"shader:", "environment:", "decl_", "impl "}, starts);
+  return std::ranges::any_of(
+      std::array{"environment:", "pointer_bits:", "memory_model:", "float_flags:", "entry_point ", "decl_", "impl "},
+      starts);
 }
 
 }  // namespace spinir::tools

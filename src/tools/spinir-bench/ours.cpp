@@ -31,11 +31,35 @@ class Compiler {
     return Shader(shader);
   }
 
-  /// Null if the shader is not valid.
+  // These pass a shader on, or null once a step has failed.
+
+  Shader optimize(Shader shader) {
+    spinir_optimize_options options{};
+    options.size = sizeof(options);
+    options.flags = SPINIR_OPTIMIZE_INLINE_ALL;
+    if (shader) result_ = spinir_shader_optimize(context_.get(), shader.get(), &options);
+    return result_ == SPINIR_SUCCESS ? std::move(shader) : nullptr;
+  }
+
+  /// Spells out what Mesa has no single operation for. Nothing is optimised afterwards, since that would not be timed.
+  Shader lower(Shader shader) {
+    if (shader) result_ = spinir_shader_run_passes(context_.get(), shader.get(), "lower_control_flow");
+    return result_ == SPINIR_SUCCESS ? std::move(shader) : nullptr;
+  }
+
   Shader validate(Shader shader) {
-    if (!shader || spinir_shader_validate(context_.get(), shader.get()) == SPINIR_SUCCESS) return shader;
-    result_ = SPINIR_ERROR_INTERNAL;
-    return nullptr;
+    if (shader && spinir_shader_validate(context_.get(), shader.get()) != SPINIR_SUCCESS)
+      result_ = SPINIR_ERROR_INTERNAL;
+    return result_ == SPINIR_SUCCESS ? std::move(shader) : nullptr;
+  }
+
+  /// Every step, each followed by the validator.
+  Shader check() { return validate(lower(validate(optimize(validate(translate()))))); }
+
+  std::string print(const Shader& shader) {
+    spinir_blob* text = nullptr;
+    if (spinir_shader_print(context_.get(), shader.get(), &text) != SPINIR_SUCCESS) throw std::bad_alloc();
+    return Handle<spinir_blob, spinir_blob_destroy>(text)->data;
   }
 
   /// Explains the last failure.
@@ -57,14 +81,22 @@ class Compiler {
 
 Result check_ours(const Job& job) {
   Compiler compiler(job);
-  return compiler.validate(compiler.translate()) ? Result{.status = Status::ok} : compiler.failure();
+  return compiler.check() ? Result{.status = Status::ok} : compiler.failure();
 }
 
 Result measure_ours(const Job& job) {
-  Result result = check_ours(job);
-  if (result.status != Status::ok) return result;
   Compiler compiler(job);
+  const Shader lowered = compiler.check();
+  if (!lowered) return compiler.failure();
+
+  Result result{.status = Status::ok};
   result.figures[kTranslateNs] = fastest_ns([&] { compiler.translate(); });
+  result.figures[kOptimizeNs] = fastest_ns([&] { compiler.optimize(compiler.translate()); });
+  result.figures[kPeakBytes] = peak_bytes([&] {
+    Compiler fresh(job);
+    fresh.optimize(fresh.translate());
+  });
+  result.figures[kOperations] = count_operations(compiler.print(lowered));
   return result;
 }
 

@@ -5,7 +5,7 @@
 namespace spinir::bench {
 
 /// Does the work once, with the validator after each step, and takes no figures. A refusal is explained on standard
-/// error. Anything that fails after a module was accepted counts as a crash.
+/// error. A shader that the validator refuses counts as a crash.
 Result check_ours(const Job& job);
 
 /// Checks, then measures what a driver gets from the C API.

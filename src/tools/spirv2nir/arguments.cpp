@@ -1,6 +1,11 @@
 #include "tools/spirv2nir/arguments.h"
 
+#include <algorithm>
+
+#include "spinir/nir/pass_queue.h"
+#include "spinir/util/error.h"
 #include "tools/common/command_line.h"
+#include "tools/common/files.h"
 
 namespace spinir::spirv2nir {
 namespace {
@@ -8,6 +13,8 @@ namespace {
 constexpr const char* kExamples = R"(Examples:
   spirv2nir shader.spv
   spirv2nir --stage fs --entry main --spec 0=16 shader.spvasm -o shader.nir
+  spirv2nir --optimize --passes 'lower_control_flow(returns),convert_from_ssa' --time-passes shader.spv
+  spirv2nir --optimize --emit spirv shader.spv -o optimized.spv
   spirv2nir --info shader.spv)";
 
 void add_input_options(CLI::App& app, Arguments& arguments) {
@@ -26,9 +33,46 @@ void add_input_options(CLI::App& app, Arguments& arguments) {
   app.add_flag("--debug-info", arguments.debug_info, "Keep the source line and word offset of each instruction");
 }
 
+[[noreturn]] void list_passes() {
+  std::string text;
+  for (const nir::NamedPass& pass : nir::named_passes())
+    text += concat(pass.name, pass.keys.empty() ? "" : concat("(", pass.keys, ")"), "\n    ", pass.doc, "\n");
+  tools::write_file("-", text);
+  throw CLI::Success();
+}
+
+void add_pass_options(CLI::App& app, Arguments& arguments) {
+  app.add_flag("--optimize", arguments.optimize, "Link OpenCL's built-in functions, and run the optimiser");
+  app.add_option("--passes", arguments.passes, "Then run these passes: a,b(key=value other)")->option_text("LIST");
+  app.add_flag("--print-passes", arguments.print_passes, "Print the shader to standard error after each pass");
+  app.add_flag("--time-passes", arguments.time_passes, "Print the time of each pass to standard error");
+  app.add_flag_callback("--list-passes", list_passes, "List the passes with their options, and exit");
+}
+
+/// An option that takes one of `names`, and hands on its place among them.
+CLI::Option* add_choice(CLI::App& app, const char* option, const std::vector<std::string>& names,
+                        const std::function<void(unsigned)>& choose, const char* help) {
+  const auto callback = [=](const std::string& name) { choose(std::ranges::find(names, name) - names.begin()); };
+  return app.add_option_function<std::string>(option, callback, help)->check(CLI::IsMember(names));
+}
+
 void add_output_options(CLI::App& app, Arguments& arguments) {
   app.add_option("-o,--output", arguments.output, "Write to a file instead of standard output")->option_text("FILE");
-  app.add_flag("--info", arguments.info, "Describe the module in JSON, without translating it");
+  const auto choose_kind = [&](unsigned index) { arguments.kind = static_cast<Output>(index); };
+  const auto choose_target = [&](unsigned minor) { arguments.vulkan_minor = minor; };
+  auto* emit = add_choice(app, "--emit", {"nir", "dot", "spirv"}, choose_kind, "Write nir (the default), dot or spirv");
+  emit->option_text("FORMAT");
+  add_choice(app, "--target-env", {"vulkan1.0", "vulkan1.1", "vulkan1.2", "vulkan1.3", "vulkan1.4"}, choose_target,
+             "Emit SPIR-V for vulkan1.0 to vulkan1.4, instead of in the input's version")
+      ->option_text("ENV")
+      ->needs(emit);
+  auto* reflect =
+      app.add_flag_callback(
+             "--reflect", [&] { arguments.kind = Output::reflection; }, "Describe the entry point's interface in JSON")
+          ->excludes(emit);
+  app.add_flag_callback(
+         "--info", [&] { arguments.kind = Output::info; }, "Describe the module in JSON, without translating it")
+      ->excludes(emit, reflect);
 }
 
 }  // namespace
@@ -37,6 +81,7 @@ Arguments parse_arguments(int argc, char** argv) {
   Arguments arguments;
   CLI::App app("Translates SPIR-V to NIR.", "spirv2nir");
   add_input_options(app, arguments);
+  add_pass_options(app, arguments);
   add_output_options(app, arguments);
   app.footer(kExamples);
   app.get_formatter()->enable_footer_formatting(false);

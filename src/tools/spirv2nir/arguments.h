@@ -1,10 +1,13 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace spinir::spirv2nir {
+
+enum class Output : uint8_t { nir, dot, spirv, reflection, info };
 
 struct Arguments {
   std::string input;
@@ -16,7 +19,12 @@ struct Arguments {
   bool library = false;
   bool open_spec = false;
   bool debug_info = false;
-  bool info = false;
+  bool optimize = false;
+  std::string passes;
+  bool print_passes = false;
+  bool time_passes = false;
+  Output kind = Output::nir;
+  std::optional<unsigned> vulkan_minor;
 };
 
 /// Exits after --help or a mistake.

@@ -2,6 +2,10 @@
 #include <cstdlib>
 
 #include "api/context.h"
+#include "backend/spirv/spirv.h"
+#include "spinir/nir/dot.h"
+#include "spinir/nir/reflect.h"
+#include "spinir/nir/specialize.h"
 #include "spinir/nir/text.h"
 #include "spinir/nir/validate.h"
 #include "tools/common/entry_points.h"
@@ -32,10 +36,12 @@ spinir_context_options logging_to(tools::ModuleFile& file) {
 vtn::Options translation_options(const Arguments& arguments) {
   vtn::Options options;
   if (arguments.opengl) options.environment = nir::Environment::opengl;
+  if (arguments.kind == Output::spirv) options.extent = vtn::Extent::all_entry_points;
   if (arguments.library) options.extent = vtn::Extent::library;
   if (arguments.stage) options.stage = tools::parse_stage(*arguments.stage);
   options.entry_point = arguments.entry;
-  options.open_spec_constants = arguments.open_spec;
+  options.open_spec_constants =
+      arguments.open_spec || arguments.kind == Output::spirv || arguments.kind == Output::reflection;
   options.keep_names = true;
   options.debug_info = arguments.debug_info;
   return options;
@@ -52,8 +58,13 @@ class Job {
 
   /// Explains a failure on standard error.
   std::optional<std::string> run(std::string_view bytes) {
+    const nir::PassQueue passes = make_queue();
     try {
-      return arguments_.info ? describe_module(index(bytes), options_) : nir::print(*load(bytes));
+      if (arguments_.kind == Output::info) return describe_module(index(bytes), options_);
+      nir::ShaderPtr shader = tools::is_nir_text(bytes) ? parse(bytes) : translate(bytes);
+      if (arguments_.optimize) context_.libclc.link(*shader);
+      passes.run(*shader);
+      return emit(std::move(shader));
     } catch (const Error& error) {
       std::fputs(file_.describe(error).c_str(), stderr);
       return std::nullopt;
@@ -61,14 +72,34 @@ class Job {
   }
 
  private:
+  nir::PassQueue make_queue() const {
+    nir::PassQueue queue = context_.make_queue();
+    if (arguments_.optimize) queue.add_named("optimize");
+    queue.add_named(arguments_.passes);
+    queue.validates = true;
+    queue.prints = arguments_.print_passes;
+    queue.times = arguments_.time_passes;
+    queue.log = [](std::string_view lines) { std::fwrite(lines.data(), 1, lines.size(), stderr); };
+    return queue;
+  }
+
   spv::Module index(std::string_view bytes) {
+    require(!tools::is_nir_text(bytes), "--info describes SPIR-V, and this is NIR");
     file_.decode(bytes);
     arena_.set_limit(vtn::memory_limit(file_.words.size()));
     return {file_.words, arena_, true};
   }
 
-  nir::ShaderPtr load(std::string_view bytes) {
-    if (tools::is_nir_text(bytes)) return nir::parse(bytes);
+  nir::ShaderPtr parse(std::string_view text) const {
+    nir::ShaderPtr shader = nir::parse(text);
+    const std::vector<nir::SpecValue> values = tools::parse_specialization(arguments_.spec, *shader);
+    if (options_.entry_point || options_.stage)
+      nir::prune(*shader, find_entry_point(*shader, options_.entry_point, options_.stage));
+    if (!values.empty()) nir::specialize(*shader, {.values = values});
+    return shader;
+  }
+
+  nir::ShaderPtr translate(std::string_view bytes) {
     const spv::Module module = index(bytes);
     tools::check_entry_point_choice(module, options_);
     vtn::Options options = options_;
@@ -77,6 +108,16 @@ class Job {
     nir::ShaderPtr shader = context_.translate(file_.words, options);
     nir::validate(*shader);
     return shader;
+  }
+
+  std::string emit(nir::ShaderPtr shader) const {
+    switch (arguments_.kind) {
+      case Output::dot: return nir::print_dot(*shader);
+      case Output::spirv: fail(ErrorCode::unsupported, "there is no SPIR-V back end");
+      case Output::reflection:
+        return to_json(nir::reflect(*shader, find_entry_point(*shader, options_.entry_point, options_.stage)));
+      default: return nir::print(*shader);
+    }
   }
 
   const Arguments& arguments_;

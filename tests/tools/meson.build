@@ -4,7 +4,7 @@ tools_environment = {
   'SPINIR_BENCH': spinir_bench.full_path(),
   'BUILD_DIR': meson.project_build_root(),
 }
-tool_tests = ['spirv2nir', 'producers', 'cases', 'bench']
+tool_tests = ['spirv2nir', 'producers', 'run', 'cases', 'interp', 'checks', 'bench']
 # Another program can link neither to a sanitised library nor to one that a parent project installs.
 if not sanitized and not meson.is_subproject()
   tool_tests += 'install'

@@ -64,7 +64,8 @@ struct Segment {
   };
 
   std::vector<Step> steps{};
-  uint32_t cost = 1;  ///< In NIR instructions, with the exit.
+  uint32_t cost = 1;      ///< In NIR instructions, with the exit.
+  bool may_wait = false;  ///< Whether it reads memory in a way that can wait for another invocation's write.
   Leave leave = Leave::unreachable;
   Reg operand{};
   uint32_t target = 0;

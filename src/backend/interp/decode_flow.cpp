@@ -14,6 +14,13 @@ namespace {
 constexpr std::array kFamilies = {decode_alu,   decode_pointer, decode_memory, decode_lowered, decode_system,
                                   decode_group, decode_image,   decode_print,  decode_matrix};
 
+bool may_wait(const Instr& instr) {
+  if (instr.shape.empty() || instr.kind() != OpKind::intrinsic) return false;
+  const bool is_atomic = instr.find(Index::semantics) != nullptr;
+  return is_atomic ||
+         has(index_of<Access>(instr, Index::access), Access::volatile_ | Access::coherent | Access::visible);
+}
+
 void run_argument(Machine& m, const Step& step) {
   for (unsigned i = 0; i < step.dests.size(); ++i) {
     const uint64_t bits = m.bindings().arguments[step.imm[0]][i];
@@ -83,6 +90,7 @@ void Decoder::decode_function(uint32_t number) {
 void Decoder::decode_instr(const Instr& instr, uint32_t number) {
   origin_.instr = &instr;
   ++segment_.cost;
+  segment_.may_wait |= may_wait(instr);
   if (instr.op == Op::phi) {
     define(instr, instr.num_srcs == 1 ? value(instr.src(0)) : phi_value(instr));
   } else if (const auto* param = instr.try_as<LoadParam>()) {

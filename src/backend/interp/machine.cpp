@@ -159,8 +159,9 @@ void Machine::fault(const Origin& origin, unsigned lane, std::string_view cause)
   Error error(ErrorCode::fault, concat(cause.substr(0, first_line), "\n  in ", describe_invocation(group_, lane),
                                        "\n  at ", describe_instruction(origin)));
   set_place(error, origin);
-  for (size_t depth = calls_.size(); depth > 1 && calls_.size() - depth < kMaxCallers; --depth) {
-    const Origin& caller = code().segments[calls_[depth - 1].caller.segment - 1].origin;
+  const std::vector<Call>& calls = strand_.calls;
+  for (size_t depth = calls.size(); depth > 1 && calls.size() - depth < kMaxCallers; --depth) {
+    const Origin& caller = code().segments[calls[depth - 1].caller.segment - 1].origin;
     error.message += concat("\n  from ", describe_instruction(caller));
     set_place(error, caller);
   }

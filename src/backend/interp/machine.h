@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstring>
+#include <deque>
 
 #include "backend/interp/bindings.h"
 #include "backend/interp/races.h"
@@ -130,6 +131,21 @@ class Machine {
     size_t first_waiting;
   };
 
+  /// Subgroups that are scheduled together. A workgroup is one strand, until some of it waits long for the rest.
+  struct Strand {
+    Strand only(const Mask& lanes) const;
+    size_t first_waiting() const { return calls.empty() ? 0 : calls.back().first_waiting; }
+
+    std::vector<Waiting> waiting;  ///< Those of each call, from the highest segment down.
+    std::vector<Call> calls;       ///< The first is of the entry point.
+  };
+
+  /// The lanes that have come to a barrier ahead of the others.
+  struct Parked {
+    Waiting barrier{};
+    std::vector<Call> calls{};
+  };
+
   void place_objects(std::span<const Placement> placements);
   void shape_group(uint64_t index);
   Position position_of(uint64_t index) const;
@@ -147,10 +163,11 @@ class Machine {
   uint32_t branch(const Segment& segment);
   uint32_t select(const Segment& segment);
   uint32_t meet(uint32_t at);
+  uint32_t yield(uint32_t at);
   uint32_t resume();
   Mask& waiting_at(uint32_t segment);
-  size_t first_waiting() const { return calls_.empty() ? 0 : calls_.back().first_waiting; }
-  [[noreturn]] void fault_at_barrier() const;
+
+  [[noreturn]] void fault_at_barrier();
 
   Job& job_;
   size_t capacity_;  ///< Of a register, in lanes.
@@ -171,10 +188,9 @@ class Machine {
 
   Active active_;
   Mask all_;
-  std::vector<Waiting> waiting_;  ///< Those of each call, from the highest segment down.
-  std::vector<Call> calls_;
-  std::optional<Waiting> parked_;  ///< At a barrier, in the call at `parked_depth_`.
-  size_t parked_depth_ = 0;
+  Strand strand_;
+  std::deque<Strand> suspended_;
+  Parked parked_;
   uint64_t steps_ = 0;
   uint64_t next_check_ = 0;
   uint64_t patience_ = 0;

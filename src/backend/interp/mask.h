@@ -20,11 +20,17 @@ struct Mask {
     return mask;
   }
 
+  bool empty() const { return *this == Mask(); }
   bool test(unsigned lane) const { return (words[lane / 64] >> lane % 64 & 1) != 0; }
   void set(unsigned lane) { words[lane / 64] |= uint64_t{1} << lane % 64; }
   Mask& operator|=(const Mask& other) {
     for (unsigned i = 0; i < kWords; ++i) words[i] |= other.words[i];
     return *this;
+  }
+  Mask operator&(const Mask& other) const {
+    Mask both;
+    for (unsigned i = 0; i < kWords; ++i) both.words[i] = words[i] & other.words[i];
+    return both;
   }
   Mask without(const Mask& other) const {
     Mask rest;

@@ -138,6 +138,8 @@ Picture make_picture(const Slot& slot, const Array& array, std::optional<TexelFo
   if (!format) format = declared_format(slot);
   std::optional<bool> wants_integers;
   if (slot.type->base != BaseType::void_) wants_integers = is_integer(slot.type->base);
+  // A kernel does not say, and mostly reads pictures as floats.
+  if (!wants_integers && array.type == BaseType::uint8) wants_integers = false;
   if (format) wants_integers = format->is_integer();
   const TexelFormat given{kOrders[channels - 1], channel_for(slot, array.type, wants_integers)};
   require(given.size() <= 16, "an image of 64-bit integers has one channel");

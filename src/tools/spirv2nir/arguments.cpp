@@ -46,7 +46,8 @@ void add_pass_options(CLI::App& app, Arguments& arguments) {
   app.add_option("--passes", arguments.passes, "Then run these passes: a,b(key=value other)")->option_text("LIST");
   app.add_flag("--print-passes", arguments.print_passes, "Print the shader to standard error after each pass");
   app.add_flag("--time-passes", arguments.time_passes, "Print the time of each pass to standard error");
-  app.add_flag_callback("--list-passes", list_passes, "List the passes with their options, and exit");
+  app.add_flag_callback("--list-passes", list_passes, "List the passes with their options, and exit")
+      ->trigger_on_parse();
 }
 
 /// An option that takes one of `names`, and hands on its place among them.

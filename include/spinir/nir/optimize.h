@@ -47,7 +47,8 @@ struct OptimizeOptions {
 
 constexpr uint32_t kMaxInlineGrowth = 1U << 21;
 
-/// Runs the steps that the options name, in a fixed order, and says whether the shader changed.
+/// Runs the steps that the options name, in a fixed order, and says whether the shader changed. If it throws,
+/// the shader can only be destroyed.
 bool optimize(Shader& shader, const OptimizeOptions& options = {});
 
 /// Runs some steps alone. Copies, swizzles and trivial phis are propagated whichever they are.

@@ -50,7 +50,7 @@ Overlap compare_steps(const Def& a, const Def& b) {
 
 // Two elements of an array of descriptors may be one buffer.
 bool picks_descriptor(const Def& step) {
-  return step.op == Op::deref_array && step.mode() == Mode::ssbo &&
+  return step.op == Op::deref_array && step.mode() == Mode::ssbo && !step.type()->is_leaf() &&
          has(step.type()->without_arrays()->flags, TypeFlags::block) && !has(origin_of(&step).access, Access::restrict);
 }
 
@@ -76,13 +76,6 @@ bool are_distinct_elements(const Def* a, const Def* b) {
   const auto offset = [&](const Def* deref) { return is_element(deref) ? offset_of(deref->src(1)) : Offset{}; };
   return start(a) == start(b) && a->type()->leaves != kManyLeaves &&
          compare_offsets(offset(a), offset(b)) == Overlap::none;
-}
-
-// The variable or parameter that a pointer was derived from, or else some pointer on the way.
-const Def* object_of(const Def* pointer) {
-  for (unsigned i = 0; i < kMaxSteps && pointer->op >= Op::deref_array && pointer->op <= Op::deref_cast; ++i)
-    pointer = pointer->src(0);
-  return pointer;
 }
 
 bool are_distinct(const Variable& a, const Variable& b) {
@@ -155,6 +148,12 @@ Origin origin_of(const Def* deref) {
   return {variable, access | variable->decorations.access};
 }
 
+const Def* object_of(const Def* pointer) {
+  for (unsigned i = 0; i < kMaxSteps && pointer->op >= Op::deref_array && pointer->op <= Op::deref_cast; ++i)
+    pointer = pointer->src(0);
+  return pointer;
+}
+
 bool has_constant_path(const Def* deref) {
   for (; is_step(*deref); deref = deref->src(0)) {
     if (deref->op == Op::deref_struct) continue;
@@ -174,6 +173,8 @@ Overlap overlap(const Function& function, const Def* first, const Def* second) {
   if (first == second) return Overlap::covers;
   if (first->shape != second->shape && (overlapping_modes(first->mode()) & modes_of(second->mode())) == 0)
     return Overlap::none;
+  if (is_step(*first) && is_step(*second) && first->src(0) == second->src(0) && !picks_descriptor(*first))
+    return compare_steps(*first, *second);
   const Path a(first);
   const Path b(second);
   if (a.root == b.root) return compare_paths(a, b);

@@ -36,6 +36,9 @@ struct Origin {
 };
 Origin origin_of(const Def* deref);
 
+/// The variable or parameter that a pointer was derived from, or else some pointer on the way.
+const Def* object_of(const Def* pointer);
+
 inline bool is_plain(Access access, const Def* deref) { return !has(access | origin_of(deref).access, kOrderedAccess); }
 
 /// A leaf in memory, and the components of it that a deref names.

@@ -57,6 +57,11 @@ bool has_effect(const Instr& instr) {
   return has(Access(*declared) | inherited, Access::volatile_);
 }
 
+const Variable* deref_variable_nearby(const Def* deref) {
+  const auto* object = object_of(deref)->try_as<DerefVar>();
+  return object ? object->variable() : nullptr;
+}
+
 bool is_empty(const Construct& construct) {
   return !construct.is(ConstructKind::loop) && !has_phis(*construct.merge) &&
          std::ranges::none_of(construct.arms, &Block::first) && has_plain_arms(construct);
@@ -189,7 +194,7 @@ class BackwardSweep {
       overwrites_.clear();
       return true;
     }
-    if (const Variable* variable = origin.variable ? origin.variable : deref_variable(dest)) {
+    if (const Variable* variable = origin.variable ? origin.variable : deref_variable_nearby(dest)) {
       const VariableFacts facts = optimizer_.facts(*variable);
       if (facts.never_read || (facts.contained && !facts.read && !loop_)) return false;
     }

@@ -37,19 +37,26 @@ bool is_invariant_output(const Variable& variable) {
   return variable.mode == Mode::shader_out && has_qualifier(variable, Qualifier::invariant);
 }
 
-void note_addresses(Optimizer& optimizer, const Constant& initializer) {
-  if (initializer.elements.empty() && !initializer.variable) return;
+void note_addresses(Optimizer& optimizer) {
   Arena& scratch = optimizer.fresh_scratch();
-  Vector<const Constant*> pending({&initializer}, &scratch);
+  Vector<const Constant*> pending(&scratch);
   std::pmr::unordered_set<const Constant*> seen(&scratch);
+  const auto visit = [&](const Constant* constant) {
+    if (!constant) return;
+    if (constant->variable) optimizer.facts(*constant->variable).addressed = true;
+    const bool is_flat = constant->type->is_leaf() && std::ranges::all_of(constant->elements, [](const Constant* part) {
+                           return part->kind <= ConstantKind::zero;
+                         });
+    if (!is_flat && !constant->elements.empty() && seen.insert(constant).second) pending.push_back(constant);
+  };
+  for (const Variable* variable : optimizer.shader.variables) visit(variable->initializer);
+  for (const Function* function : optimizer.shader.functions) {
+    for (const Variable* local : function->locals) visit(local->initializer);
+  }
   while (!pending.empty()) {
     const Constant& constant = *pending.back();
     pending.pop_back();
-    if (constant.variable) optimizer.facts(*constant.variable).addressed = true;
-    for (const Constant* element : constant.elements) {
-      if (element->kind > ConstantKind::zero && (element->type->is_leaf() || seen.insert(element).second))
-        pending.push_back(element);
-    }
+    std::ranges::for_each(constant.elements, visit);
   }
 }
 

@@ -69,18 +69,22 @@ class Inliner {
   }
 
   void copy_locals(Builder& b, const Function& callee) {
-    const bool repeats = b.cursor.block->loop() != nullptr;
     for (const Variable* local : callee.locals) {
-      Variable* copy = b.function().add_local(local->type);
-      copy->name = local->name;
-      copy->decorations = local->decorations;
-      copier_.locals[local->index] = copy;
-      if (local->initializer && repeats) {
-        b.store_constant(b.deref_var(copy), *local->initializer);
-      } else {
-        copy->initializer = local->initializer;
-      }
+      Variable* copy = copier_.locals[local->index] = add_like(b.function(), *local);
+      if (!local->initializer || !b.cursor.block->loop()) continue;
+      // The caller's own locals are initialized once, and this one must be in each turn.
+      copy->initializer = nullptr;
+      Def* dest = b.deref_var(copy);
+      b.copy_deref(dest, b.deref_var(add_like(b.function(), *local)));
     }
+  }
+
+  static Variable* add_like(Function& function, const Variable& local) {
+    Variable* copy = function.add_local(local.type);
+    copy->name = local.name;
+    copy->decorations = local.decorations;
+    copy->initializer = local.initializer;
+    return copy;
   }
 
   const InlinePlan& plan_;

@@ -20,17 +20,16 @@ struct Survey {
 
 Survey survey_variables(Optimizer& optimizer) {
   Survey survey;
+  bool has_initializers = false;
   optimizer.variable_facts.resize(optimizer.shader.num_variables);
   for (const Variable* variable : optimizer.shader.variables) {
     survey.has_private_globals |= variable->mode == Mode::shader_temp;
     survey.has_invariant_outputs |= variable->mode == Mode::shader_out && is_invariant_output(*variable);
-    if (variable->initializer) note_addresses(optimizer, *variable->initializer);
+    has_initializers |= variable->initializer != nullptr;
   }
-  for (const Function* function : optimizer.shader.functions) {
-    for (const Variable* local : function->locals) {
-      if (local->initializer) note_addresses(optimizer, *local->initializer);
-    }
-  }
+  for (const Function* function : optimizer.shader.functions)
+    has_initializers |= std::ranges::any_of(function->locals, &Variable::initializer);
+  if (has_initializers) note_addresses(optimizer);
   return survey;
 }
 

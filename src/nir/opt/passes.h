@@ -18,6 +18,7 @@ enum class Trigger : uint8_t {
 SPINIR_FLAGS(Trigger)
 
 struct VariableFacts {
+  uint32_t root = 0;           ///< For promote_variables(), which checks that it is current.
   bool addressed : 1 = false;  ///< An initializer holds its address.
   bool contained : 1 = false;  ///< A local that only loads, stores and copies reach, and only by plain derefs.
   bool read : 1 = false;       ///< Of a contained local, by the code that the backward sweep has passed.
@@ -85,8 +86,8 @@ void shrink_vectors(Optimizer& optimizer, Function& function, std::span<Lanes> l
 /// Unrolls innermost loops, and says whether there were any. It leaves their exits for simplify() to fold.
 bool unroll_loops(Optimizer& optimizer, Function& function);
 
-/// Sets VariableFacts::addressed for the variables that `initializer` points to.
-void note_addresses(Optimizer& optimizer, const Constant& initializer);
+/// Sets VariableFacts::addressed.
+void note_addresses(Optimizer& optimizer);
 void remove_dead_variables(Optimizer& optimizer);
 
 /// A builder that stands just ahead of `instr`, with its location.

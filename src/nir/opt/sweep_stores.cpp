@@ -8,7 +8,7 @@ namespace spinir::nir::opt {
 namespace {
 
 // How many writes a read looks back over.
-constexpr uint32_t kMaxLookBack = 96;
+constexpr uint32_t kMaxLookBack = 64;
 // Deeper loops count as writing all that the loop at this depth does, so that no block is scanned more often.
 constexpr size_t kMaxScannedDepth = 4;
 

@@ -9,6 +9,7 @@ namespace spinir::nir::opt {
 namespace {
 
 constexpr unsigned kMaxExpressionDepth = 3;
+constexpr unsigned kMaxExitsTried = 4;
 
 /// Runs the scalar expressions that depend on one phi of a loop's header, and on constants.
 class Counter {
@@ -64,6 +65,7 @@ class Counter {
 }  // namespace
 
 std::optional<uint32_t> trip_count(const Construct& loop, uint32_t limit) {
+  unsigned tried = 0;
   const Block& rest = *loop.arms[1];
   const uint32_t first_continue = std::ranges::min(rest.preds(), {}, &Block::index)->index;
   for (const Block* block = loop.arms[0]; block != loop.merge;
@@ -73,6 +75,7 @@ std::optional<uint32_t> trip_count(const Construct& loop, uint32_t limit) {
     if (block->arm == 0 && block->index > first_continue) continue;
     for (const Block* arm : block->target->arms) {
       if (arm->successor() != loop.merge) continue;
+      if (++tried > kMaxExitsTried) return std::nullopt;
       if (const auto turns = Counter(*loop.arms[0]).turns_until(*block->operand, arm->arm == 0, limit)) return turns;
     }
   }

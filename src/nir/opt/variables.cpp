@@ -11,12 +11,14 @@ namespace {
 // A longer array stays in memory, and so does a part with more leaves that is copied.
 constexpr uint32_t kMaxSplitChildren = 256;
 constexpr uint32_t kMaxCopiedLeaves = 128;
+constexpr uint32_t kMaxCopiedDepth = 12;
 // A copy of so few leaves becomes loads and stores even between parts that stay in memory.
 constexpr uint32_t kMaxExpandedLeaves = 32;
 constexpr uint32_t kNoSlot = UINT32_MAX;
 
 // Type::leaves gives up on a struct that holds an empty one, and HLSL has many of those.
 bool is_small(const Type& type, uint32_t limit) {
+  if (type.depth > kMaxCopiedDepth) return false;
   if (type.leaves != kManyLeaves) return type.leaves <= limit;
   std::array<const Type*, kMaxCopiedLeaves> parts;
   parts[0] = &type;
@@ -65,7 +67,7 @@ class Promoter {
         scratch_(optimizer.fresh_scratch()),
         modes_(owns_globals ? kPrivateModes : modes_of(Mode::function_temp)),
         parts_(scratch_.array<Part*>(function.num_instrs)),
-        roots_by_index_(scratch_.array<Part*>(optimizer.shader.num_variables)),
+
         roots_(&scratch_),
         uses_(&scratch_),
         pointer_phis_(&scratch_),
@@ -136,9 +138,10 @@ class Promoter {
 
   Part* root_of(Variable& variable) {
     if ((modes_of(variable.mode) & modes_) == 0) return nullptr;
-    Part*& root = roots_by_index_[variable.index];
-    if (root) return root;
-    root = roots_.emplace_back(new_part(variable.type, nullptr, variable.initializer));
+    uint32_t& place = optimizer_.facts(variable).root;
+    if (place < roots_.size() && roots_[place]->variable == &variable) return roots_[place];
+    place = roots_.size();
+    Part* root = roots_.emplace_back(new_part(variable.type, nullptr, variable.initializer));
     root->root = root;
     root->variable = &variable;
     root->escapes = optimizer_.facts(variable).addressed || variable.linkage != Linkage::internal ||
@@ -340,7 +343,7 @@ class Promoter {
   Arena& scratch_;
   Modes modes_;
   std::span<Part*> parts_;  // By the index of a deref.
-  std::span<Part*> roots_by_index_;
+
   Vector<Part*> roots_;
   Vector<Use> uses_;
   Vector<Instr*> pointer_phis_;

@@ -47,6 +47,20 @@ void check_muladd(const Instr& instr) {
   check_size(instr, 1, kColumns, 2, kRows);
 }
 
+// A further matrix gives the callee its element at the same place, unless the callee takes a pointer.
+void check_per_element(const Instr& instr) {
+  const Function& callee = *callee_of(instr);
+  Vector<Shape> arguments({Shape(32), Shape(32)}, callee.shader.memory());
+  for (unsigned i = 1; i < instr.num_srcs; ++i) {
+    const Def* src = instr.src(i);
+    const bool takes_pointer = i + 1 < callee.params.size() && callee.params[i + 1].type->shape.is_pointer();
+    const bool is_matrix = i == 1 || (src->is_deref() && !takes_pointer);
+    if (is_matrix) check_same_size(instr, 0, i);
+    arguments.push_back(is_matrix ? element(instr, i) : src->shape);
+  }
+  check_call(callee, element(instr, 0), arguments, {});
+}
+
 }  // namespace
 
 void check_cooperative_matrix_intrinsic(const Instr& instr) {
@@ -69,10 +83,7 @@ void check_cooperative_matrix_intrinsic(const Instr& instr) {
       return check_same_size(instr, 0, 2);
     case Op::cmat_reduce:
       return check_call(*callee_of(instr), element(instr, 0), std::array{element(instr, 1), element(instr, 1)}, {});
-    case Op::cmat_per_element:
-      check_same_size(instr, 0, 1);
-      return check_call(*callee_of(instr), element(instr, 0), std::array{Shape(32), Shape(32), element(instr, 1)},
-                        instr.srcs().subspan(2));
+    case Op::cmat_per_element: return check_per_element(instr);
     default: return;
   }
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <random>
 
+#include "spinir/nir/binary.h"
 #include "spinir/nir/text.h"
 #include "spinir/nir/validate.h"
 #include "spinir/util/error.h"
@@ -72,6 +73,14 @@ void check_text(const Case& test, const std::string& text) {
     EXPECT_EQ(find_end(text, pattern, 0), kAbsent) << "present: " << pattern << "\n" << text;
 }
 
+void check_round_trips(const nir::Shader& shader, const std::string& text) {
+  const auto bytes = nir::serialize(shader);
+  EXPECT_TRUE(nir::serialize(*nir::parse(text)) == bytes) << "the text loses something\n" << text;
+  const nir::ShaderPtr loaded = nir::deserialize(bytes);
+  ASSERT_TRUE(loaded);
+  EXPECT_EQ(nir::print(*loaded), text);
+}
+
 /// For other tools, such as fuzzers and validators of what the back ends write.
 void dump(const Case& test, const std::string& name, std::span<const uint32_t> words, const std::string& text) {
   const char* directory = std::getenv("SPINIR_TEST_DUMP");
@@ -110,6 +119,7 @@ void run(const Case& test, const std::string& name) {
   const std::string text = nir::print(*shader);
   dump(test, name, words, text);
   check_text(test, text);
+  check_round_trips(*shader, text);
 }
 
 /// The family and the file, such as `images_sample`.

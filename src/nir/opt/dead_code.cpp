@@ -278,6 +278,10 @@ class BackwardSweep {
   }
 
   void remove(Block& block, Instr& instr) {
+    // It may have been what kept a local in memory.
+    if (instr.shape.is_pointer() && instr.num_srcs != 0 && !is_step(instr) &&
+        (modes_of(instr.mode()) & (kPrivateModes | modes_of(Mode::generic))) != 0)
+      optimizer_.triggers |= Trigger::variables;
     block.remove(&instr);
     optimizer_.changed = true;
   }

@@ -191,6 +191,47 @@ void dissolve_scope(Function& function, Construct& scope) {
   join(function, head, *scope.arms[0]);
 }
 
+bool turn_break_into_else(Function& function, Construct& scope) {
+  Block& merge = *scope.merge;
+  Block& last = *merge.prev;
+  if (merge.num_preds != 2) return false;
+  Block& early = *merge.preds()[merge.preds()[0] == &last ? 1 : 0];
+  Construct& branch = *early.parent;
+  if (!branch.is(ConstructKind::if_) || branch.parent() != &scope) return false;
+  Block& rest = *branch.merge;
+  Block& other = *branch.arm_end(1 - early.arm);
+  const bool both_break = other.successor() == &merge && rest.num_preds == 0;
+  if (!both_break && !(last.successor() == &merge && rest.num_preds == 1 && rest.preds()[0] == &other)) return false;
+
+  // From here on, the arm that breaks early is the first, so that the rest follows the other.
+  const bool is_swapped = early.arm == 1;
+  if (is_swapped) swap_arms(branch);
+  if (both_break) clear_unreachable(function, rest);
+  adopt_arm(*scope.arms[0], scope.head->parent, scope.head->arm);
+  if (both_break) {
+    unlink(function, rest, rest);
+  } else {
+    remove_lone_phis(rest);
+    adopt_arm(rest, &branch, 1);
+  }
+  branch.merge = &merge;
+  for (Block* pred : merge.preds()) {
+    pred->exit = Exit::fall;
+    pred->target = nullptr;
+  }
+  if (!both_break) join(function, other, rest);
+  if (is_swapped) swap_arms(branch);
+  join(function, *scope.head, *scope.arms[0]);
+  return true;
+}
+
+void fall_instead(Function& function, Block& block) {
+  remove_edge(block);
+  block.exit = Exit::fall;
+  block.target = nullptr;
+  function.add_edge(block, *block.parent->merge);
+}
+
 bool has_plain_arms(const Construct& construct) {
   return std::ranges::all_of(construct.arms, [&](const Block* arm) { return arm->successor() == construct.merge; });
 }

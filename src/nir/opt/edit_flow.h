@@ -35,6 +35,13 @@ bool is_idle_scope(const Construct& scope);
 /// Puts the arm of an idle scope in its place.
 void dissolve_scope(Function& function, Construct& scope);
 
+/// Where one arm of an if in the scope breaks from it, and otherwise only the scope's end does, moves the rest of the
+/// scope into the other arm and dissolves the scope.
+bool turn_break_into_else(Function& function, Construct& scope);
+
+/// Makes the last block of an arm of an if fall, instead of jumping to where the merge leads anyway.
+void fall_instead(Function& function, Block& block);
+
 /// Whether each arm is one block that leads to the merge.
 bool has_plain_arms(const Construct& construct);
 

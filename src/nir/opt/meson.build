@@ -27,6 +27,7 @@ core_sources += files(
   'sweep_alu.cpp',
   'sweep_flow.cpp',
   'sweep_loads.cpp',
+  'sweep_pointers.cpp',
   'sweep_stores.cpp',
   'trip_count.cpp',
   'unroll.cpp',

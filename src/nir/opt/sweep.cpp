@@ -134,41 +134,6 @@ void Sweep::visit_phi(Instr& phi) {
   if (!undefined || (facts(*only).block != block_->index && dominates_here(facts(*only).block))) replace(phi, only);
 }
 
-void Sweep::visit_deref(Instr& deref) {
-  if (deref.op == Op::deref_cast) {
-    simplify_cast(deref);
-    if (deref.op == Op::alias) return;
-  } else if (deref.op == Op::deref_ptr_as_array && deref.src(1)->as_constant() == 0U) {
-    if (deref.mode() == Mode::function_temp) optimizer_.triggers |= Trigger::variables;
-    return replace(deref, deref.src(0));
-  }
-  share(deref);
-}
-
-void Sweep::simplify_cast(Instr& cast) {
-  const Def* parent = cast.src(0);
-  if (parent->op == Op::deref_cast && parent->as<DerefCast>().align() == 0 &&
-      (parent->src(0)->shape == parent->shape || parent->src(0)->shape == cast.shape)) {
-    cast.flags |= parent->flags & InstrFlags::non_uniform;
-    cast.srcs()[0] = resolve(parent->src(0));
-    optimizer_.changed = true;
-  }
-  if (!is_trivial_cast(cast)) return;
-  if ((modes_of(cast.mode()) & kPrivateModes) != 0) optimizer_.triggers |= Trigger::variables;
-  replace(cast, cast.src(0));
-}
-
-// Says whether the intrinsic only undoes another.
-bool Sweep::undo_conversion(Instr& instr) {
-  const Def* pointer = instr.src(0);
-  if (pointer->op == Op::deref_cast && pointer->src(0)->shape == pointer->shape) pointer = pointer->src(0);
-  if (pointer->op != Op::int_to_ptr || pointer->mode() != Mode::global || pointer->src(0)->shape != instr.shape ||
-      instr.bit_size() > optimizer_.shader.types.pointer_bits)
-    return false;
-  replace(instr, pointer->src(0));
-  return true;
-}
-
 void Sweep::visit_tex(Instr& instr) {
   const Tex& tex = instr.as<Tex>();
   const auto is_pair = [](const Def* def) { return def && def->op == Op::deref_sampled_image; };
@@ -203,9 +168,11 @@ void Sweep::visit_tex(Instr& instr) {
 }
 
 void Sweep::visit_intrinsic(Instr& instr) {
+  if (instr.op >= Op::load_deref && instr.op <= Op::deref_atomic_swap) access_in_specific_modes(instr);
   if (auto* load = instr.try_as<LoadDeref>()) return visit_load(*load);
   if (auto* store = instr.try_as<StoreDeref>()) return visit_store(*store);
   if (auto* copy = instr.try_as<CopyDeref>()) return visit_copy(*copy);
+  if (instr.op == Op::memcpy_deref && does(Step::forward) && give_copy_a_type(instr.as<MemcpyDeref>())) return;
   if (!instr.is(OpProperty::can_eliminate)) return log_effect(modes_written(instr));
   if (instr.op == Op::ptr_to_int && does(Step::algebraic) && undo_conversion(instr)) return;
   if (instr.is(OpProperty::can_reorder)) return share(instr);

@@ -60,9 +60,6 @@ class Sweep {
   Def* add_constant(Shape shape, std::span<const uint64_t> components);
   Def* add_splat(Shape shape, uint64_t bits);
   void visit_phi(Instr& phi);
-  void visit_deref(Instr& deref);
-  void simplify_cast(Instr& cast);
-  bool undo_conversion(Instr& instr);
   void visit_tex(Instr& tex);
   void visit_intrinsic(Instr& instr);
   void share_everywhere(Instr& instr);
@@ -82,6 +79,15 @@ class Sweep {
   bool apply_rule(Instr& alu);
   AluSrc instantiate(Instr& root, const Term*& term, const Match& match);
   void replace_by_components(Instr& instr, AluSrc components);
+
+  // sweep_pointers.cpp
+  void visit_deref(Instr& deref);
+  void simplify_cast(Instr& cast);
+  bool undo_conversion(Instr& instr);
+  Def* specific(Instr& user, Def* deref);
+  bool step_in_specific_mode(Instr& step);
+  void access_in_specific_modes(Instr& access);
+  bool give_copy_a_type(MemcpyDeref& copy);
 
   // sweep_loads.cpp
   void visit_load(LoadDeref& load);
@@ -112,6 +118,7 @@ class Sweep {
   bool simplify_branch(Construct& branch);
   bool switch_to_if(Construct& branch);
   bool fold_comparison(Instr& alu);
+  void fall_if_equivalent();
   void close_loop(const Construct& loop);
   bool convert_to_select(Construct& branch);
   bool fold_branch_phi(Instr& phi);

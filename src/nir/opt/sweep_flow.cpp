@@ -92,7 +92,10 @@ bool Sweep::begin_block(Block& block) {
 // Says whether the block took over the instructions and the exit of another.
 bool Sweep::simplify_exit() {
   if (block_->operand) block_->operand = resolve(block_->operand);
-  if (block_->exit != Exit::enter) return false;
+  if (block_->exit != Exit::enter) {
+    if (block_->parent && does(Step::control_flow)) fall_if_equivalent();
+    return false;
+  }
   Construct& construct = *block_->target;
   if (does(Step::control_flow)) {
     if (construct.is(ConstructKind::loop)) {
@@ -105,10 +108,27 @@ bool Sweep::simplify_exit() {
       optimizer_.changed = true;
       return true;
     }
+    if (construct.is(ConstructKind::scope) && turn_break_into_else(function_, construct)) {
+      optimizer_.changed = true;
+      return true;
+    }
   }
   construct.loop = construct.is(ConstructKind::loop) ? &construct : block_->loop();
   if (construct.is(ConstructKind::loop)) loops_.push_back({&construct, std::nullopt});
   return false;
+}
+
+// A jump is of no use if all that it skips is an empty merge with the same way out.
+void Sweep::fall_if_equivalent() {
+  const Construct& branch = *block_->parent;
+  const Block& merge = *branch.merge;
+  if (!branch.is(ConstructKind::if_) || block_->exit == Exit::fall || merge.first || merge.operand) return;
+  const Block* to = block_->successor();
+  const bool both_return = block_->exit == Exit::return_ && merge.exit == Exit::return_;
+
+  if (!both_return && (!to || to != merge.successor() || has_phis(*to))) return;
+  fall_instead(function_, *block_);
+  optimizer_.changed = true;
 }
 
 bool Sweep::simplify_branch(Construct& branch) {

@@ -74,10 +74,14 @@ bool Sweep::trim(StoreDeref& store) {
   // Where a part has to be written anyway, an undefined rest is not worth a mask.
   const unsigned needed = store.write_mask() & ~unchanged;
   if ((needed & ~undefined) == 0) return true;
-  if (needed != store.write_mask()) {
-    *store.find(Index::write_mask) = needed;
-    optimizer_.changed = true;
-  }
+  if (needed == store.write_mask()) return false;
+  *store.find(Index::write_mask) = needed;
+  std::array<AluSrc, kMaxComponents> parts;
+  const unsigned count = store.value()->num_components();
+  for (unsigned i = 0; i < count; ++i)
+    parts[i] = {store.value(), (needed >> i & 1) != 0 ? i : std::countr_zero(needed)};
+  store.srcs()[1] = add(builder(store).vec(std::span(parts).first(count)));
+  optimizer_.changed = true;
   return false;
 }
 

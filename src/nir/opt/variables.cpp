@@ -280,6 +280,8 @@ class Promoter {
 
   void store(Builder& b, const Def& deref, Def* value, uint32_t write_mask) {
     Part& leaf = *part_of(&deref);
+    // The variable that it points to may not escape after all.
+    if (value->is_deref() && (modes_of(value->mode()) & modes_) != 0) optimizer_.triggers |= Trigger::variables;
     if (deref.type() != leaf.type) {
       value = b.vector_insert(read(b, leaf), value, deref.src(1));
     } else if (write_mask != lanes_of(value->shape)) {

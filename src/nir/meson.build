@@ -28,6 +28,7 @@ core_sources += custom_target(
   command: [python, '-B', files('binary/build_key.py'), meson.project_source_root(), '@OUTPUT@', '@DEPFILE@'],
 )
 core_sources += files(
+  'analysis/divergence.cpp',
   'analysis/dominance.cpp',
   'analysis/reach.cpp',
   'analysis/recursion.cpp',
@@ -35,6 +36,7 @@ core_sources += files(
   'binary/envelope.cpp',
   'binary/read_body.cpp',
   'binary/serialize.cpp',
+  'analysis/shader_info.cpp',
   'builder/alu.cpp',
   'builder/constants.cpp',
   'builder/control_flow.cpp',

@@ -1,7 +1,10 @@
 // The passes that `--passes` and file tests can name. A row has the name, the keys of the options, one line of
 // documentation, and the call.
 
+#include "nir/lower/named_passes.h"
 #include "spinir/nir/lower_control_flow.h"
+#include "spinir/nir/lower_interface.h"
+#include "spinir/nir/lower_ops.h"
 #include "spinir/nir/optimize.h"
 #include "spinir/nir/pass_queue.h"
 #include "spinir/nir/specialize.h"
@@ -86,6 +89,36 @@ constexpr NamedPass kPasses[] = {
                                           .returns = o.flag("returns"),
                                           .continue_arms = o.flag("continue_arms")});
      }},
+    {"lower_variable_initializers", "modes", "Turns initializers into stores.",
+     [](Shader& shader, Options o) { return lower_variable_initializers(shader, named::modes_in(o)); }},
+    {"lower_var_copies", "modes", "Turns copies into loads and stores.",
+     [](Shader& shader, Options o) { return lower_var_copies(shader, named::modes_in(o)); }},
+    {"lower_vars_to_explicit_types", "modes rule", "Lays out types as std140, std430, scalar or opencl.",
+     named::lower_vars_to_explicit_types},
+    {"assign_variable_offsets", "modes", "Places variables in their memory.",
+     [](Shader& shader, Options o) { return assign_variable_offsets(shader, named::modes_in(o)); }},
+    {"lower_explicit_io", "modes buffers formats buffer_alignment",
+     "Turns pointers into numbers, as in ``buffers=FORMAT formats=MODE:FORMAT|MODE:FORMAT``.", named::lower_explicit_io},
+    {"lower_robust_access", "", "Guards lowered accesses to buffers.", plain<lower_robust_access>},
+    {"vectorize_load_store", "max_bytes max_components natural_alignment robust_buffers",
+     "Merges lowered accesses to neighbouring bytes.", named::vectorize_load_store},
+    {"remap_bindings", "moves", "Moves resources, given as ``moves=SET:BINDING:SET:BINDING|...``.", named::remap_bindings},
+    {"lower_descriptors", "layout", "Turns descriptors into indices, by ``layout=SET:BINDING:COUNT:INDEX|...`` or in order.",
+     named::lower_descriptors},
+    {"lower_io", "", "Turns inputs and outputs into slots.", plain<lower_io>},
+    {"lower_system_values", "all global_invocation_id local_invocation_index global_linear_id global_size subgroup_ids",
+     "Turns built-in variables into intrinsics, and computes those that are named.", named::lower_system_values},
+    {"lower_tex", "all projector rect fetch_offset sample_offset gather_offsets implicit_lod",
+     "Removes the features of texturing that are named.", named::lower_tex},
+    {"lower_subgroups", "all size to_scalar to_32bit vote elect masks ballot_ops relative_shuffle quad reductions",
+     "Rebuilds subgroup operations from ballot and shuffle.", named::lower_subgroups},
+    {"lower_alu_to_scalar", "", "Splits ALU ops into components.", plain<lower_alu_to_scalar>},
+    {"lower_phis_to_scalar", "", "Splits phis into components.", plain<lower_phis_to_scalar>},
+    {"lower_bit_size", "int8 int16 float16", "Does narrow arithmetic in 32 bits.",
+     [](Shader& shader, Options o) {
+       return lower_bit_size(shader, {o.flag("int8", true), o.flag("int16", true), o.flag("float16")});
+     }},
+    {"lower_int64", "", "Does 64-bit integer arithmetic in 32 bits.", plain<lower_int64>},
     {"convert_from_ssa", "", "Replaces phis with registers.", plain<convert_from_ssa>},
 };
 // clang-format on

@@ -43,8 +43,7 @@ enum class LayoutRule : uint8_t { std140, std430, scalar, opencl };
 bool lower_vars_to_explicit_types(Shader& shader, Modes modes, LayoutRule rule);
 
 /// Gives each variable in `modes` its byte offset as Field::driver_location, unless it has one. The modes with offsets
-/// are shared, constant, task_payload and shader_temp. With function_temp, locals become shader_temp variables, and
-/// those of functions that are never active together overlap.
+/// are shared, constant, task_payload and shader_temp.
 bool assign_variable_offsets(Shader& shader, Modes modes);
 
 /// The bytes of a constant in the layout of `type`. `bytes` starts zeroed. Addresses and open constants are an error.
@@ -81,6 +80,9 @@ class AddressFormats {
 
   constexpr AddressFormat& operator[](Mode mode) { return formats_[static_cast<unsigned>(mode)]; }
   constexpr AddressFormat operator[](Mode mode) const { return formats_[static_cast<unsigned>(mode)]; }
+
+  /// A power of two that divides the address of every uniform and storage buffer.
+  uint32_t buffer_alignment = 16;
 
  private:
   std::array<AddressFormat, kNumModes> formats_{};

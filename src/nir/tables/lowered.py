@@ -77,6 +77,7 @@ intrinsic(
     PURE,
     "A buffer's global address. As 32x4 it is the low half, the high half, the size in bytes and zero.",
 )
+intrinsic("heap_buffer_index", "descriptor:deref -> bits", "", PURE, "The buffer index of a descriptor in a heap.")
 intrinsic("get_ssbo_size", "buffer:bits -> 32", "access", PURE, "The size in bytes of a storage buffer.")
 intrinsic("get_ubo_size", "buffer:bits -> 32", "access", PURE, "The size in bytes of a uniform buffer.")
 intrinsic(

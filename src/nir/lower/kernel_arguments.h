@@ -1,0 +1,11 @@
+#pragma once
+
+#include "spinir/nir/lower_memory.h"
+
+namespace spinir::nir {
+
+/// Readies kernels for the lowering of their pointers into `modes`. Afterwards no kernel is called, and the `by_value`
+/// arguments are only read, through plain chains of derefs.
+void prepare_kernel_arguments(Shader& shader, Modes modes);
+
+}  // namespace spinir::nir

@@ -61,8 +61,9 @@ class Oclgrind:
 
     def __init__(self, library: str) -> None:
         self.cl = ctypes.CDLL(library)
-        device = c_void_p()
-        self.call("clGetDeviceIDs", None, CL_DEVICE_TYPE_ALL, 1, byref(device), None)
+        platform, device = c_void_p(), c_void_p()
+        self.call("clGetPlatformIDs", 1, byref(platform), None)
+        self.call("clGetDeviceIDs", platform, CL_DEVICE_TYPE_ALL, 1, byref(device), None)
         self.context = self.create("clCreateContext", None, 1, byref(device), None, None)
         self.queue = self.create("clCreateCommandQueue", self.context, device, c_uint64(0))
         source = c_char_p(SOURCE.read_bytes())

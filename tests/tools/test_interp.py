@@ -235,6 +235,10 @@ class Kernels(RunTest):
             }"""
         self.assertEqual(self.values(text, "--zeros 0=3 --arg 1=2048 --arg 2=16777217"), [2048, 16777218, 16777216])
 
+    def test_functions_from_libclc(self):
+        text = "kernel void test(global float* p) { p[0] = cbrt(p[0]) + hypot(p[1], p[2]); }"
+        self.assertAlmostEqual(self.values(text, "--values 0=27,3,4")[0], 8, places=5)
+
     def test_work_group_functions(self):
         text = """kernel void test(global int* p) {
               int id = get_local_id(0);

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "spinir/nir/evaluate.h"
+#include "spinir/util/error.h"
 
 namespace spinir::interp {
 namespace {
@@ -48,7 +49,7 @@ std::optional<Conversion> take_conversion(std::string_view& format, PrintDialect
   if (width != 0) conversion.options += std::to_string(width);
   const bool has_precision = take(format, ".");
   const unsigned precision = has_precision ? take_number(format) : 0;
-  if (has_precision) conversion.options += "." + std::to_string(precision);
+  if (has_precision) conversion.options += concat(".", precision);
   if (take(format, "v")) conversion.components = take_number(format);
   if (take(format, "hh")) {
     conversion.bits = 8;

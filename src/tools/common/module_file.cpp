@@ -163,6 +163,18 @@ std::string ModuleFile::describe(const Error& error, std::string_view severity) 
   return concat(place, ": ", severity, ": ", printable(error.message, true), "\n", details);
 }
 
+spinir_context_options logging_to(ModuleFile& file) {
+  spinir_context_options options{};
+  options.user = &file;
+  options.log = [](void* user, const spinir_message* message) {
+    if (message->level != SPINIR_LOG_WARNING) return;
+    Error warning(ErrorCode::invalid, message->text);
+    if (message->word_offset != SPINIR_NO_OFFSET) warning.word_offset = message->word_offset;
+    std::fputs(static_cast<const ModuleFile*>(user)->describe(warning, "warning").c_str(), stderr);
+  };
+  return options;
+}
+
 bool is_nir_text(std::string_view bytes) {
   const std::string_view statement = first_statement(without_byte_order_mark(bytes));
   const auto starts = [&](std::string_view keyword) { return statement.starts_with(keyword); };

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "spinir/context.h"
 #include "spinir/util/error.h"
 
 namespace spinir::tools {
@@ -23,6 +24,9 @@ struct ModuleFile {
   std::vector<uint32_t> words{};           ///< In the host's byte order.
   std::vector<uint32_t> assembly_lines{};  ///< The line of each instruction, where that is known.
 };
+
+/// Options for a context that prints its warnings about `file` on standard error.
+spinir_context_options logging_to(ModuleFile& file);
 
 /// Whether the bytes start like printed NIR, rather than like any form of SPIR-V.
 bool is_nir_text(std::string_view bytes);

@@ -39,7 +39,7 @@ nir::ShaderPtr parse_nir(const Arguments& arguments, std::string_view text) {
   return shader;
 }
 
-nir::ShaderPtr translate(const Arguments& arguments, tools::ModuleFile& file) {
+nir::ShaderPtr translate(api::Context& context, const Arguments& arguments, const tools::ModuleFile& file) {
   Arena arena(std::pmr::new_delete_resource());
   arena.set_limit(vtn::memory_limit(file.words.size()));
   const spv::Module module(file.words, arena, true);
@@ -50,25 +50,27 @@ nir::ShaderPtr translate(const Arguments& arguments, tools::ModuleFile& file) {
   tools::check_entry_point_choice(module, options);
   const std::vector<nir::SpecValue> values = tools::parse_specialization(arguments.spec, module);
   options.specialization = values;
-  api::Context context;
   return context.translate(file.words, options);
 }
 
-nir::ShaderPtr load(const Arguments& arguments, tools::ModuleFile& file, std::string_view bytes) {
+nir::ShaderPtr load(api::Context& context, const Arguments& arguments, tools::ModuleFile& file,
+                    std::string_view bytes) {
   nir::ShaderPtr shader;
   if (tools::is_nir_text(bytes)) {
     shader = parse_nir(arguments, bytes);
   } else {
     file.decode(bytes);
-    shader = translate(arguments, file);
+    shader = translate(context, arguments, file);
   }
   const nir::Stage stage = shader->entry_point().stage;
   if (stage != nir::Stage::compute && stage != nir::Stage::kernel)
     fail(ErrorCode::unsupported, "spinir-run runs compute shaders and kernels, not the ", stage, " stage");
+  context.libclc.link(*shader);
   return shader;
 }
 
-void launch(const Arguments& arguments, nir::ShaderPtr shader, const tools::ModuleFile& file) {
+void launch(const Arguments& arguments, const nir::PassQueue& passes, nir::ShaderPtr shader,
+            const tools::ModuleFile& file) {
   const std::unique_ptr<pipe::Device> device = pipe::open_device(arguments.device);
   require(device->info().checks || !(arguments.options.check_races || arguments.options.check_uninit), "the device ",
           arguments.device, " cannot --check");
@@ -81,8 +83,6 @@ void launch(const Arguments& arguments, nir::ShaderPtr shader, const tools::Modu
         stderr);
   const Grid grid = choose_grid(arguments, shader->entry_point());
 
-  nir::PassQueue passes;
-  passes.add_named(arguments.passes);
   passes.run(*shader);
   pipe::Launch command{.shader = device->create_shader(std::move(shader), arguments.options), .grid = grid};
   command.print = [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); };
@@ -102,10 +102,14 @@ void launch(const Arguments& arguments, nir::ShaderPtr shader, const tools::Modu
 /// Explains a failure on standard error.
 bool run(const Arguments& arguments, std::string_view bytes) {
   tools::ModuleFile file{arguments.input};
+  api::Context context(std::pmr::new_delete_resource(), tools::logging_to(file));
+  nir::PassQueue passes = context.make_queue();
+  passes.add_named(arguments.passes);
+  passes.validates = true;
   try {
-    nir::ShaderPtr shader = load(arguments, file, bytes);
+    nir::ShaderPtr shader = load(context, arguments, file, bytes);
     if (!arguments.list_slots) {
-      launch(arguments, std::move(shader), file);
+      launch(arguments, passes, std::move(shader), file);
       return true;
     }
     for (const Slot& slot : list_slots(*shader)) tools::write_file("-", describe(slot) + "\n");

@@ -19,20 +19,6 @@
 namespace spinir::spirv2nir {
 namespace {
 
-void print_warning(void* file, const spinir_message* message) {
-  if (message->level != SPINIR_LOG_WARNING) return;
-  Error warning(ErrorCode::invalid, message->text);
-  if (message->word_offset != SPINIR_NO_OFFSET) warning.word_offset = message->word_offset;
-  std::fputs(static_cast<const tools::ModuleFile*>(file)->describe(warning, "warning").c_str(), stderr);
-}
-
-spinir_context_options logging_to(tools::ModuleFile& file) {
-  spinir_context_options options{};
-  options.user = &file;
-  options.log = print_warning;
-  return options;
-}
-
 vtn::Options translation_options(const Arguments& arguments) {
   vtn::Options options;
   if (arguments.opengl) options.environment = nir::Environment::opengl;
@@ -54,7 +40,7 @@ class Job {
       : arguments_(arguments),
         options_(translation_options(arguments)),
         file_{arguments.input},
-        context_(std::pmr::new_delete_resource(), logging_to(file_)) {}
+        context_(std::pmr::new_delete_resource(), tools::logging_to(file_)) {}
 
   /// Explains a failure on standard error.
   std::optional<std::string> run(std::string_view bytes) {

@@ -32,6 +32,7 @@ subdir('src/nir')
 subdir('include/spinir/nir')
 subdir('src/mapping')
 subdir('src/vtn')
+subdir('src/backend')
 subdir('src/api')
 
 core = static_library(

@@ -9,5 +9,6 @@ subdir('pipe')
 subdir('opt')
 subdir('api')
 if get_option('tools')
+  subdir('backend/spirv')
   subdir('tools')
 endif

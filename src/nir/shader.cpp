@@ -6,6 +6,16 @@
 
 namespace spinir::nir {
 
+bool switches_on_sample_shading(const Variable& variable) {
+  if (variable.mode != Mode::shader_in && variable.mode != Mode::system) return false;
+  const Builtin builtin = variable.decorations.builtin;
+  const auto is_per_sample = [](const Decorations* of) { return has(of->qualifiers, Qualifier::sample); };
+  return builtin == Builtin::sample_id || builtin == Builtin::sample_position ||
+         builtin == Builtin::bary_coord_smooth_sample || builtin == Builtin::bary_coord_no_persp_sample ||
+         is_per_sample(&variable.decorations) ||
+         std::ranges::any_of(variable.type->without_arrays()->members, is_per_sample, &Member::decorations);
+}
+
 const ModeSetting* EntryPoint::find(ExecutionMode mode) const {
   const auto found = std::ranges::find(modes, mode, &ModeSetting::mode);
   return found == modes.end() ? nullptr : &*found;

@@ -241,6 +241,9 @@ void list_interfaces(Translator& t) {
       if (!slot || slot->kind != Slot::variable) continue;
       auto* variable = static_cast<nir::Variable*>(slot->object);
       if (std::exchange(listed_by[variable->index], entry) != entry) entry->interface.push_back(variable);
+      if (slot->block == Slot::kNowhere && entry->stage == nir::Stage::fragment &&
+          switches_on_sample_shading(*variable))
+        variable->decorations.qualifiers |= nir::Qualifier::only_declared;
     }
   }
 }

@@ -19,7 +19,7 @@ std::vector<CorpusEntry> corpus() {
   while (std::getline(lines, line)) {
     std::istringstream fields(line);
     CorpusEntry& row = entries.emplace_back();
-    for (std::string* field : {&row.file, &row.stage, &row.entry}) std::getline(fields, *field, '\t');
+    for (std::string* field : {&row.file, &row.stage, &row.entry, &row.environment}) std::getline(fields, *field, '\t');
     row.path = std::filesystem::path(manifest).parent_path() / row.file;
   }
   return entries;

@@ -11,6 +11,7 @@ struct CorpusEntry {
   std::string path;   ///< Where to read it.
   std::string stage;  ///< A name that `spirv2nir --stage` takes.
   std::string entry;
+  std::string environment;  ///< `vulkan`, `opencl`, or `universal` for a shader that breaks a rule of Vulkan.
 };
 
 /// The rows of the manifest that SPINIR_CORPUS names. Empty when the variable is not set: the test then skips.

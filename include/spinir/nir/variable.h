@@ -21,4 +21,7 @@ struct Variable {
   Decorations decorations;
 };
 
+/// Whether this is an input that asks for a fragment shader to run for each sample.
+bool switches_on_sample_shading(const Variable& variable);
+
 }  // namespace spinir::nir

@@ -13,13 +13,6 @@ bool has_qualifier(const Variable& variable, Qualifier qualifier) {
          std::ranges::any_of(variable.type->without_arrays()->members, qualifies);
 }
 
-bool switches_on_sample_shading(const Variable& input) {
-  const Builtin builtin = input.decorations.builtin;
-  return builtin == Builtin::sample_id || builtin == Builtin::sample_position ||
-         builtin == Builtin::bary_coord_smooth_sample || builtin == Builtin::bary_coord_no_persp_sample ||
-         has_qualifier(input, Qualifier::sample);
-}
-
 bool matters_unused(const Variable& variable) {
   constexpr Modes kRemovable =
       kPrivateModes | kConstantModes | modes_of(Mode::system, Mode::ssbo, Mode::shared, Mode::global);
@@ -28,7 +21,7 @@ bool matters_unused(const Variable& variable) {
   if (variable.decorations.get(Field::driver_location)) return true;
   // The blocks in shared memory overlap, so one may initialize another.
   if (variable.mode == Mode::shared) return variable.initializer && has(variable.type->flags, TypeFlags::block);
-  return (variable.mode == Mode::shader_in || variable.mode == Mode::system) && switches_on_sample_shading(variable);
+  return switches_on_sample_shading(variable);
 }
 
 }  // namespace

@@ -87,10 +87,11 @@ ENUMS = [
     ),
     flags(
         "Qualifier",
-        "Decorations without a value. A `by_value` parameter points to a value that its function only reads.",
+        """Decorations without a value. A `by_value` parameter points to a value that its function only reads. An
+        `only_declared` input would switch on sample shading, but the source has no static use of it.""",
         """relaxed_precision flat no_perspective centroid sample patch invariant per_primitive per_view per_task
         per_vertex explicit_interp viewport_relative aliased restrict_pointer aliased_pointer weight_texture
-        block_match_texture block_match_sampler payload_dispatch_indirect by_value compact""",
+        block_match_texture block_match_sampler payload_dispatch_indirect by_value compact only_declared""",
     ),
     values(
         "Field",

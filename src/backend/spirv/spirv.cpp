@@ -1,0 +1,52 @@
+#include "backend/spirv/spirv.h"
+
+#include "backend/spirv/emitter.h"
+
+namespace spinir::backend::spirv {
+namespace {
+
+constexpr size_t kFirstScratchBytes = 32 << 10;
+
+void check_kind(const nir::Shader& shader, const Target& target) {
+  if (target.version < spirv_version(0) || target.version > spirv_version(6) || (target.version & 0xff) != 0)
+    refuse("the target's version must be one of SPIR-V 1.0 to 1.6");
+  if (shader.entry_points.empty())
+    fail(ErrorCode::not_found, "the shader has no entry point, and Vulkan takes no libraries");
+  for (const nir::EntryPoint* entry : shader.entry_points) {
+    if (entry->stage == nir::Stage::kernel)
+      refuse("the entry point '", entry->name, "' is a kernel, which the SPIR-V back end cannot write");
+  }
+}
+
+std::vector<uint32_t> write(nir::Shader& shader, const Options& options) {
+  const Target& target = options.target;
+  check_kind(shader, target);
+  legalize(shader, target);
+  Arena scratch(shader.memory(), kFirstScratchBytes);
+  Dialect dialect{.storage_buffer_class = target.version >= spirv_version(3) ||
+                                          target.lists_extension("SPV_KHR_storage_buffer_storage_class")};
+  // Each new attempt switches on one more choice of the dialect, so there are three at most.
+  for (;; scratch.reset()) {
+    Emitter emitter(shader, options, dialect, scratch);
+    std::vector<uint32_t> words = emitter.run();
+    if (emitter.needed == dialect) return words;
+    dialect = emitter.needed;
+  }
+}
+
+}  // namespace
+
+Refusal can_generate(const nir::Shader& shader, const Options& options) {
+  return refusal_of([&] { generate(shader, options); });
+}
+
+std::vector<uint32_t> generate(const nir::Shader& shader, const Options& options) {
+  return write(*prepared_copy(shader, options, shader.memory()), options);
+}
+
+std::vector<uint32_t> generate(nir::ShaderPtr shader, const Options& options) {
+  prepare(*shader, options);
+  return write(*shader, options);
+}
+
+}  // namespace spinir::backend::spirv

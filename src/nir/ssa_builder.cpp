@@ -123,6 +123,11 @@ class SsaBuilder::Resolver {
 };
 
 uint32_t SsaBuilder::add_slots(uint32_t count) {
+  if (slots_.empty()) {
+    constexpr size_t kTypical = 16;
+    slots_.reserve(kTypical);
+    writes_.reserve(kTypical);
+  }
   slots_.resize(slots_.size() + count);
   return slots_.size() - count;
 }

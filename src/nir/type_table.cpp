@@ -17,7 +17,7 @@ struct TypeTable::Entry : Type {
 
 namespace {
 
-constexpr size_t kFirstBuckets = 16;
+constexpr size_t kFirstBuckets = 32;
 
 uint64_t mix(uint64_t hash, uint64_t value) { return (std::rotl(hash, 23) ^ value) * 0x9e3779b97f4a7c15; }
 uint64_t mix(uint64_t hash, const void* pointer) { return mix(hash, reinterpret_cast<uintptr_t>(pointer)); }
@@ -27,11 +27,10 @@ uint64_t mix(uint64_t hash, std::string_view text) {
 }
 
 uint64_t mix(uint64_t hash, const Decorations& decorations) {
-  if (&decorations == &kNoDecorations || decorations == kNoDecorations) return hash;
-  hash = mix(
-      hash, uint64_t(decorations.qualifiers) << 32 | uint64_t(decorations.access) << 8 | uint64_t(decorations.builtin));
-  for (unsigned field = 0; field < kNumFields; ++field) hash = mix(hash, decorations.get(Field(field)).value_or(~0U));
-  return hash;
+  // The other fields seldom tell two structs apart. No decorations at all must leave the hash as it is.
+  const uint64_t bits =
+      uint64_t(decorations.qualifiers) << 32 | uint64_t(decorations.access) << 8 | uint64_t(decorations.builtin);
+  return hash + (bits + decorations.get(Field::location).value_or(0)) * 0x9e3779b97f4a7c15;
 }
 
 // Offsets that the table derives are no part of a type's identity.
@@ -43,9 +42,13 @@ uint64_t small_fields(const Type& type) {
 }
 
 uint64_t hash_of(const Type& type) {
-  uint64_t hash = mix(mix(mix(mix(small_fields(type), type.element), type.length), type.stride), type.name);
+  const uint64_t sizes = uint64_t{type.length.value} << 32 | type.stride.value;
+  uint64_t hash =
+      mix(mix(std::rotl(sizes, 17) ^ reinterpret_cast<uintptr_t>(type.element), small_fields(type)), type.name);
+  if (type.length.open || type.stride.open) hash = mix(mix(hash, type.length), type.stride);
   for (const Member& member : type.members) {
-    hash = mix(mix(mix(hash, member.type), member.name), *member.decorations);
+    hash = mix(mix(hash, member.type), member.name);
+    if (member.decorations != &kNoDecorations) hash = mix(hash, *member.decorations);
     if (declares_offsets(type)) hash = mix(hash, member.offset);
   }
   for (const auto& [key, value] : type.attributes) hash = value->is_open() ? mix(hash, value) : mix(hash, value->value);
@@ -145,8 +148,7 @@ void TypeTable::derive(Type& type) const {
 TypeTable::Entry*& TypeTable::bucket(uint64_t hash) { return buckets_[(hash >> 32) & (buckets_.size() - 1)]; }
 
 void TypeTable::rehash(size_t buckets) {
-  if (buckets != buckets_.size()) buckets_ = arena_.array<Entry*>(buckets);
-  std::ranges::fill(buckets_, nullptr);
+  buckets_ = arena_.array<Entry*>(buckets);
   for (Entry* entry = first_; entry; entry = entry->next) {
     // Appending keeps the oldest first among types that specialisation has made equal.
     Entry** link = &bucket(entry->hash);
@@ -212,6 +214,7 @@ const Type* TypeTable::bare(const Type* type) {
     return type->is(TypeKind::void_) ? type : vector_type(type->base, type->length.value);
   auto* entry = static_cast<Entry*>(const_cast<Type*>(type));
   if (entry->bare) return entry->bare;
+  if (type->is(TypeKind::matrix) && !type->has_layout) return type;
 
   const std::span<Member> members = arena_.array<Member>(type->members.size());
   for (size_t i = 0; i < members.size(); ++i) members[i].type = bare(type->members[i].type);

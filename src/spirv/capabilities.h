@@ -10,12 +10,12 @@ namespace spinir::spv {
 class CapabilitySet {
  public:
   bool contains(Capability capability) const {
-    const auto index = index_of(capability);
-    return index && bits_[*index];
+    const unsigned index = index_of(capability);
+    return index != kNumCapabilities && bits_[index];
   }
 
   void insert(Capability capability) {
-    if (const auto index = index_of(capability)) bits_[*index] = true;
+    if (const unsigned index = index_of(capability); index != kNumCapabilities) bits_[index] = true;
   }
 
   /// Inserts a capability and those that it implies.

@@ -22,7 +22,7 @@ EXTENDED_SETS = [
 ]
 # The words of OpExtInst that come before an extended instruction's own operands.
 EXTENDED_HEADER_WORDS = 5
-UNBOUNDED = 0xFF
+UNBOUNDED = -1
 RESERVED = {"asm", "data", "default", "info", "next", "opcode", "signed", "size", "word", "words"}
 POINTER_FREE_CLASSES = {"Arithmetic", "Bit", "Debug", "Derivative", "Relational_and_Logical"}
 POINTER_FREE_OPS = {"CompositeExtract", "VectorShuffle", "LoopMerge", "SelectionMerge", "Switch", "BranchConditional"}
@@ -47,7 +47,7 @@ class Instruction:
     number: int
     accessors: list[Accessor]
     min_words: int
-    max_words: int
+    optional_words: int
     result_word: int
     pointer_free: bool
     entry: Json
@@ -114,12 +114,13 @@ class Grammar:
             if self._is_open_ended(operand):
                 break
         kinds = [operand["kind"] for operand in operands]
+        optional = sum("quantifier" in operand for operand in operands)
         return Instruction(
             name=name,
             number=entry["opcode"],
             accessors=accessors,
-            min_words=first_word + sum("quantifier" not in operand for operand in operands),
-            max_words=UNBOUNDED if any(map(self._is_open_ended, operands)) else first_word + len(operands),
+            min_words=first_word + len(operands) - optional,
+            optional_words=UNBOUNDED if any(map(self._is_open_ended, operands)) else optional,
             result_word=kinds.index("IdResult") + 1 if "IdResult" in kinds else 0,
             pointer_free=name in POINTER_FREE_OPS or (entry.get("class") in POINTER_FREE_CLASSES and name != "Select"),
             entry=entry,

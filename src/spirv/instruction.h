@@ -10,10 +10,12 @@
 namespace spinir::spv {
 
 struct OpcodeInfo {
-  static constexpr uint8_t kUnbounded = 0xff;
+  static constexpr int8_t kUnbounded = -1;
+
+  bool allows_size(uint32_t words) const { return words - min_words <= static_cast<uint16_t>(optional_words); }
 
   uint8_t min_words;  ///< 0 for an opcode that the grammar lacks.
-  uint8_t max_words;
+  int8_t optional_words;
   uint8_t result_word;  ///< 0 if there is no result; 2 if a result type comes first.
   bool pointer_free;    ///< Whether no operand can be a pointer that the instruction uses.
 };

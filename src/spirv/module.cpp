@@ -24,12 +24,14 @@ std::string hex(uint32_t value) {
 // After this, the instruction's info() and its views are safe to read.
 inline void check_framing(Instruction at, const uint32_t* end) {
   const size_t words_left = end - at.data;
-  if ((at.data[0] & 0xffff) >= kOpcodeBound || at.size() > words_left) [[unlikely]]
+  if ((at.data[0] & 0xffff) >= kOpcodeBound || size_t{at.size()} - 1 >= words_left || !at.info().allows_size(at.size()))
+      [[unlikely]]
     refuse_framing(at, words_left);
-  const OpcodeInfo& info = at.info();
-  const bool too_long = at.size() > info.max_words && info.max_words != OpcodeInfo::kUnbounded;
-  if (at.size() < info.min_words || at.size() == 0 || too_long) [[unlikely]]
-    refuse_framing(at, words_left);
+}
+
+// The common ones, which need nothing but their id indexed.
+bool is_declaration(Op opcode) {
+  return (opcode >= Op::TypeVoid && opcode <= Op::SpecConstantOp) || opcode == Op::Variable;
 }
 
 }  // namespace
@@ -70,44 +72,60 @@ void Module::read_header() {
   require(words_[4] == 0, "the header's schema word is ", words_[4], ", not 0");
 }
 
-void Module::scan(Instruction& at) {
+uint32_t Module::find_bound(Instruction& at) const {
+  if (words_[3] <= words_.size()) return words_[3];
+  // Most of these ids cannot exist, so the tables need not have room for them.
   const auto [first, stop] = instructions();
-  uint32_t id_bound = words_[3];
-  if (id_bound > words_.size()) {
-    // Most of these ids cannot exist, so the tables need not have room for them.
-    uint32_t highest = 0;
-    for (at = first; at.data != stop.data; at = at.next()) {
-      check_framing(at, stop.data);
-      highest = std::max(highest, at.result_id());
-    }
-    if (highest < id_bound) id_bound = highest + 1;
+  uint32_t highest = 0;
+  for (at = first; at.data != stop.data; at = at.next()) {
+    check_framing(at, stop.data);
+    highest = std::max(highest, at.result_id());
   }
+  return highest < words_[3] ? highest + 1 : words_[3];
+}
+
+void Module::scan(Instruction& at) {
+  const uint32_t id_bound = find_bound(at);
   definitions_ = arena_.array<uint32_t>(id_bound);
   annotations_ = arena_.array<const Annotation*>(id_bound);
+  capabilities.reserve(4);
+  functions.reserve(4);
 
+  const uint32_t* const start = words_.data();
+  const uint32_t* const end = start + words_.size();
   uint32_t* const definitions = definitions_.data();
-  bool in_function = false;
-  for (Instruction next = first; next.data != stop.data; next = next.next()) {
-    at = next;
-    check_framing(next, stop.data);
-    if (const uint32_t word = next.info().result_word; word != 0) {
-      const Id id = next.data[word];
+  Instruction next = instructions().first;
+  // Checks the next instruction, notes its result, and moves on. Returns its opcode.
+  const auto step = [&]() __attribute__((always_inline)) {
+    const Instruction taken = at = next;
+    check_framing(taken, end);
+    const Op opcode = taken.opcode();
+    next = taken.next();
+    if (const uint32_t word = taken.info().result_word; word != 0) {
+      const Id id = taken.data[word];
       require(id != 0 && id < id_bound, "the result id ", id, " is outside the module's bound");
       require(definitions[id] == 0, "%", id, " is defined twice");
-      definitions[id] = next.data - first.data + kHeaderWords;
+      definitions[id] = taken.data - start;
     }
-    if (next.opcode() == Op::Function || next.opcode() == Op::FunctionEnd) [[unlikely]] {
-      require(in_function == next.is<FunctionEnd>(),
-              in_function ? "a function starts inside another" : "no function is open");
-      in_function = !in_function;
-      if (in_function) functions.push_back(next.as<Function>());
-    } else if (!in_function) {
-      index(next);
+    return opcode;
+  };
+
+  while (next.data != end) {
+    Op opcode = step();
+    if (is_declaration(opcode)) continue;
+    if (opcode != Op::Function) {
+      if (keep_names_ || (opcode != Op::Name && opcode != Op::MemberName)) index(at);
+      continue;
     }
+    functions.push_back(at.as<Function>());
+    do {
+      require(next.data != end, "the module ends inside a function");
+      opcode = step();
+      require(opcode != Op::Function, "a function starts inside another");
+    } while (opcode != Op::FunctionEnd);
   }
-  require(!in_function, "the module ends inside a function");
   require(static_cast<bool>(memory_model), "the module has no OpMemoryModel");
-  first_function_ = functions.empty() ? stop : functions[0];
+  first_function_ = functions.empty() ? Instruction{end} : functions[0];
 }
 
 inline void Module::index(Instruction instruction) {
@@ -129,12 +147,11 @@ inline void Module::index(Instruction instruction) {
     case Op::ExecutionMode:
     case Op::ExecutionModeId: execution_modes.push_back(instruction.as<OpExecutionMode>()); break;
     case Op::Name:
-      if (keep_names_)
-        annotate(instruction.as<Name>().target(), {nullptr, instruction, Annotation::kName, Annotation::kWhole, 2});
+      annotate(instruction.as<Name>().target(), {nullptr, instruction, Annotation::kName, Annotation::kWhole, 2});
       break;
     case Op::MemberName:
-      if (const auto name = instruction.as<MemberName>(); keep_names_)
-        annotate(name.type(), {nullptr, instruction, Annotation::kName, name.member(), 3});
+      annotate(instruction.as<MemberName>().type(),
+               {nullptr, instruction, Annotation::kName, instruction.as<MemberName>().member(), 3});
       break;
     case Op::Decorate:
     case Op::DecorateId:
@@ -152,11 +169,11 @@ inline void Module::index(Instruction instruction) {
         apply_group(instruction.as<GroupMemberDecorate>().decoration_group(), target, pairs.next());
       }
       break;
-    default: break;
+    default: require(!instruction.is<FunctionEnd>(), "no function is open");
   }
 }
 
-void Module::annotate(Id target, const Annotation& annotation) {
+inline void Module::annotate(Id target, const Annotation& annotation) {
   require(target < bound(), "%", target, " is not defined");
   auto* copy = arena_.make<Annotation>(annotation);
   copy->next = std::exchange(annotations_[target], copy);

@@ -109,6 +109,7 @@ class Module {
 
  private:
   void read_header();
+  uint32_t find_bound(Instruction& at) const;
   void scan(Instruction& at);
   void index(Instruction instruction);
   void annotate(Id target, const Annotation& annotation);

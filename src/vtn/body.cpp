@@ -86,6 +86,10 @@ void log_structure(Translator& t, const Cfg& cfg) {
 
 void find_structure(Translator& t, Cfg& cfg, const Phis& phis) {
   connect_blocks(t, cfg);
+  if (cfg.nodes.size() == 1 && phis.empty()) {
+    cfg.nodes[0]->order = 0;
+    return;
+  }
   const bool is_reducible = order_nodes(cfg, t.scratch);
   for (Node* node : cfg.nodes) node->mark = 0;
   for (const auto& [node, phi] : phis) {
@@ -122,7 +126,7 @@ void translate_body(Translator& t, spv::Function op, nir::Function& function) {
   const bool has_new_edges = emit_control_flow(t, op, cfg);
   ssa.finish();
   if (has_new_edges) nir::repair_ssa(function);
-  t.entry_block += cfg.ordered.size();
+  t.entry_block += cfg.nodes.size();
 }
 
 }  // namespace spinir::vtn

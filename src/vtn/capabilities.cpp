@@ -55,7 +55,9 @@ static_assert(std::ranges::is_sorted(kSupported));
 
 }  // namespace
 
-bool is_supported(spv::Capability capability) { return std::ranges::binary_search(kSupported, capability); }
+bool is_supported(spv::Capability capability) {
+  return capability == Shader || std::ranges::binary_search(kSupported, capability);
+}
 
 void check_capabilities(Translator& t) {
   for (const spv::OpCapability op : t.module.capabilities) {

@@ -37,8 +37,8 @@ void dispatch(Translator& t, spv::Instruction op) {
   }
 }
 
-static void require_size(spv::ExtInst op, uint32_t least, uint32_t most) {
-  require(op.size() >= least && (op.size() <= most || most == spv::OpcodeInfo::kUnbounded), "wrong number of operands");
+static void require_size(spv::ExtInst op, uint8_t min_words, int8_t optional_words) {
+  require(spv::OpcodeInfo{min_words, optional_words, 0, false}.allows_size(op.size()), "wrong number of operands");
 }
 
 void dispatch(Translator& t, spv::ExtendedSet set, spv::ExtInst op) {
@@ -47,7 +47,7 @@ void dispatch(Translator& t, spv::ExtendedSet set, spv::ExtInst op) {
     switch (op.instruction()) {
   % for op in instructions:
     % if parameter := handlers.get(f"{name}::{op.name}", handlers.get(f"{name}::Any")):
-      case ${op.number}: require_size(op, ${op.min_words}, ${op.max_words}); return handle(t, op.as<${parameter}>());
+      case ${op.number}: require_size(op, ${op.min_words}, ${op.optional_words}); return handle(t, op.as<${parameter}>());
     % endif
   % endfor
       default: unsupported("instruction ", op.instruction(), " (", op.as<spv::${name}::Any>().number(), ") of ", set);

@@ -14,6 +14,7 @@ struct Selected {
   const spv::EntryPointInfo* info;
   nir::EntryPoint* entry;
   std::array<std::optional<InstrFlags>, 3> fast_math_defaults;
+  bool has_float_controls;
 };
 
 bool matches(const Options& options, const spv::EntryPointInfo& info) {
@@ -103,6 +104,8 @@ void read_mode(Translator& t, Selected& selected, spv::OpExecutionMode op) {
     const uint32_t word = operands.next();
     setting.operands[i] = has_ids ? id_operand(t, *mode, i, word) : t.shader.scalar_constant(BaseType::uint32, word);
   }
+  selected.has_float_controls |= mode == ExecutionMode::contraction_off ||
+                                 (mode >= ExecutionMode::denorm_preserve && mode <= ExecutionMode::rounding_mode_rtz);
   selected.entry->modes.push_back(setting);
 }
 
@@ -165,7 +168,8 @@ void add_interface(Translator& t, const Selected& selected) {
 Translator::FloatMode float_mode(const Translator& t, const Selected* selected, unsigned bits) {
   const FloatControls& driver = t.options.float_controls;
   const auto declares = [&](ExecutionMode mode) {
-    return selected && std::ranges::any_of(selected->entry->modes, [&](const nir::ModeSetting& setting) {
+    return selected && selected->has_float_controls &&
+           std::ranges::any_of(selected->entry->modes, [&](const nir::ModeSetting& setting) {
              return setting.mode == mode && (!setting.operands[0] || setting.operands[0]->value == bits);
            });
   };
@@ -211,11 +215,12 @@ void add_entry_points(Translator& t) {
   const std::span<Selected> entries = t.scratch.array<Selected>(count);
   auto next = entries.begin();
   for (const spv::EntryPointInfo& info : t.module.entry_points) {
-    if (is_wanted(info)) *next++ = {&info, add_entry_point(t, info), {}};
+    if (is_wanted(info)) *next++ = {&info, add_entry_point(t, info), {}, false};
   }
   const auto function_of = [](const Selected& selected) { return selected.info->function; };
-  std::ranges::sort(entries, {},
-                    [&](const Selected& selected) { return std::pair(function_of(selected), selected.info); });
+  if (count > 1)
+    std::ranges::sort(entries, {},
+                      [&](const Selected& selected) { return std::pair(function_of(selected), selected.info); });
   for (const spv::OpExecutionMode op : t.module.execution_modes) {
     auto selected = std::ranges::lower_bound(entries, op.entry_point(), {}, function_of);
     for (; selected != entries.end() && function_of(*selected) == op.entry_point(); ++selected)

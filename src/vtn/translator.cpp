@@ -60,6 +60,7 @@ Translator::Translator(const spv::Module& source, const Options& settings, Arena
       specialization_(&arena),
       imports_(&arena),
       declared_up_to_(source.declarations().first) {
+  shader.variables.reserve(8);
   for (const auto& [id, bits] : options.specialization) specialization_.emplace(id, bits);
 }
 
@@ -74,7 +75,8 @@ Slot& Translator::declared(Id id) {
   // Besides being the rule, this keeps declarations from forming a cycle.
   const bool is_early = declaration_depth_ != 0 ? op.data >= current.data : op.data >= module.declarations().stop.data;
   require(!is_early, "%", id, " is used before its definition, or outside its function");
-  if (declaration_depth_ == kDeepestDeclaration) declare_in_order(op);
+  if (declaration_depth_ == kDeepestDeclaration) [[unlikely]]
+    declare_in_order(op);
 
   const spv::Instruction user = std::exchange(current, op);
   Slot* made = scratch.make<Slot>();
@@ -102,7 +104,8 @@ void Translator::declare_in_order(spv::Instruction stop) {
 }
 
 Slot& Translator::declared(Id id, Slot::Kind kind) {
-  Slot& found = declared(id);
+  Slot* known = slot(id);
+  Slot& found = known ? *known : declared(id);
   require(found.kind == kind, "%", id, " is not ",
           kind == Slot::type       ? "a type"
           : kind == Slot::constant ? "a constant"

@@ -64,8 +64,8 @@ struct MatrixElement {
 /// The memory operands of an access, together with the pointer's own Access.
 struct MemoryOperands {
   Access access = Access::none;
-  uint32_t align = 0;
   nir::Scope scope = nir::Scope::none;
+  uint32_t align = 0;
 };
 
 }  // namespace spinir::vtn

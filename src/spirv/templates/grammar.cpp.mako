@@ -89,13 +89,13 @@ std::span<const Capability> all_capabilities() {
   return kAll;
 }
 
-std::optional<unsigned> index_of(Capability capability) {
+unsigned index_of(Capability capability) {
   switch (capability) {
 % for entry in capabilities:
     case Capability::${entry["enumerant"]}: return ${loop.index};
 % endfor
   }
-  return std::nullopt;
+  return kNumCapabilities;
 }
 
 std::string_view generator_name(uint16_t id) {
@@ -138,7 +138,7 @@ std::string_view ${name}::name_of(Op value) {
 const OpcodeInfo kOpcodeInfo[kOpcodeBound] = {
 % for op in map(by_number.get, range(max(by_number) + 1)):
   % if op:
-    {${op.min_words}, ${op.max_words}, ${op.result_word}, ${str(op.pointer_free).lower()}},
+    {${op.min_words}, ${op.optional_words}, ${op.result_word}, ${str(op.pointer_free).lower()}},
   % else:
     {},
   % endif

@@ -46,8 +46,8 @@ Requirements requirements_of(${name} value);
 /// Every capability, in ascending order.
 std::span<const Capability> all_capabilities();
 constexpr unsigned kNumCapabilities = ${len(grammar.kinds["Capability"]["enumerants"])};
-/// A capability's place among them.
-std::optional<unsigned> index_of(Capability capability);
+/// A capability's place among them, or kNumCapabilities.
+unsigned index_of(Capability capability);
 
 /// The vendor and tool that the registry lists for a generator's id, or "unknown".
 std::string_view generator_name(uint16_t id);

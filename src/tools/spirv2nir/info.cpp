@@ -29,7 +29,8 @@ Json capabilities(const spv::Module& module) {
   Json list = Json::array();
   for (const spv::OpCapability op : module.capabilities) {
     const spv::Capability capability = op.capability();
-    list.push_back(index_of(capability) ? concat(capability) : concat(static_cast<uint32_t>(capability)));
+    list.push_back(index_of(capability) != spv::kNumCapabilities ? concat(capability)
+                                                                 : concat(static_cast<uint32_t>(capability)));
   }
   return list;
 }

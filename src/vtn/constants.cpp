@@ -81,9 +81,7 @@ const Constant* make_size_of(Translator& t, spv::ConstantSizeOfEXT op, const Typ
   const Type* descriptor = t.type(op.type());
   require(type->is(TypeKind::scalar) && is_integer(type->base), "a size must be an integer");
   require(descriptor->is_handle(), descriptor, " is not a descriptor");
-  const DescriptorSizes& sizes = t.options.descriptor_sizes;
-  const bool is_image = descriptor->is(TypeKind::image) || descriptor->is(TypeKind::sampled_image);
-  const uint32_t size = descriptor->is(TypeKind::sampler) ? sizes.sampler : is_image ? sizes.image : sizes.buffer;
+  const uint32_t size = descriptor_size(t.options.descriptor_sizes, *descriptor);
   if (size != 0) return t.shader.scalar_constant(type->base, size);
   return t.shader.add_constant(
       {.type = type, .kind = ConstantKind::size_of, .value = kDefaultSize, .operand = descriptor});

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "spinir/nir/shader.h"
+#include "spinir/nir/specialize.h"
 #include "spinir/util/error.h"
 #include "spirv/module.h"
 #include "vtn/workarounds.h"
@@ -42,13 +43,6 @@ struct FloatControls {
   uint8_t contraction_off = 0;
 };
 
-/// What OpConstantSizeOfEXT gives. A size of 0 leaves the constant open.
-struct DescriptorSizes {
-  uint32_t sampler = 0;
-  uint32_t image = 0;
-  uint32_t buffer = 0;
-};
-
 /// Pointers stay abstract, so address formats and alignments are options of the lowering passes, and 16-bit
 /// arithmetic for RelaxedPrecision is a pass too.
 struct Options {
@@ -77,7 +71,7 @@ struct Options {
   bool amd_shader_explicit_vertex_parameter = true;
 
   FloatControls float_controls{};
-  DescriptorSizes descriptor_sizes{};
+  nir::DescriptorSizes descriptor_sizes{};  ///< What OpConstantSizeOfEXT gives. A size of 0 leaves it open.
   std::optional<uint32_t> shader_index{};  ///< Of a work graph node, in place of its ShaderIndexAMDX.
   uint32_t subgroup_size = 0;              ///< Fixes the size in a module that declares GroupNonUniform.
   bool view_index_is_input = false;

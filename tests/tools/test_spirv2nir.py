@@ -69,8 +69,10 @@ class Spirv2nirTest(ProcessTest):
         swapped = array("I", binary)
         swapped.byteswap()
         windows = b"\xef\xbb\xbf" + SQUARE.read_bytes().replace(b"\n", b"\r\n")
+        carriage_returns = SQUARE.read_bytes().replace(b"\n", b"\r")
         nir = expected.encode()
-        for form in (binary, swapped.tobytes(), windows, nir, b"\xef\xbb\xbf" + nir.replace(b"\n", b"\r\n")):
+        windows_nir = b"\xef\xbb\xbf" + nir.replace(b"\n", b"\r\n")
+        for form in (binary, swapped.tobytes(), windows, carriage_returns, nir, windows_nir):
             self.assertEqual(self.output(self.write("input", form)), expected)
             self.assertEqual(self.output("-", stdin=form), expected)
 

@@ -15,7 +15,7 @@ void write_file(const std::string& path, std::string_view bytes);
 /// The text after any UTF-8 byte-order mark.
 std::string_view without_byte_order_mark(std::string_view text);
 
-/// Removes the first line from `text` and returns it without its LF or CRLF.
+/// Removes the first line from `text` and returns it without its LF, CRLF or CR.
 std::string_view take_line(std::string_view& text);
 
 }  // namespace spinir::tools

@@ -43,7 +43,8 @@ class Compiler {
 
   /// Spells out what Mesa has no single operation for. Nothing is optimised afterwards, since that would not be timed.
   Shader lower(Shader shader) {
-    if (shader) result_ = spinir_shader_run_passes(context_.get(), shader.get(), "lower_control_flow");
+    const char* passes = "lower_variable_initializers,lower_control_flow";
+    if (shader) result_ = spinir_shader_run_passes(context_.get(), shader.get(), passes);
     return result_ == SPINIR_SUCCESS ? std::move(shader) : nullptr;
   }
 

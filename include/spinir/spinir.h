@@ -2,6 +2,7 @@
 #pragma once
 
 #include "spinir/context.h"
+#include "spinir/emit_spirv.h"
 #include "spinir/module.h"
 #include "spinir/passes.h"
 #include "spinir/shader.h"

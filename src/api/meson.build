@@ -2,6 +2,7 @@ core_sources += files(
   'arguments.cpp',
   'context.cpp',
   'debug.cpp',
+  'emit_spirv.cpp',
   'memory.cpp',
   'module.cpp',
   'options.cpp',

@@ -33,6 +33,18 @@ constexpr const char* kTwoStages = R"(
   OpReturn
   OpFunctionEnd)";
 
+constexpr const char* kTessellation = R"(
+  OpCapability Tessellation
+  OpMemoryModel Logical GLSL450
+  OpEntryPoint TessellationEvaluation %main "main"
+  OpExecutionMode %main Triangles
+  %void = OpTypeVoid
+  %type = OpTypeFunction %void
+  %main = OpFunction %void None %type
+  %entry = OpLabel
+  OpReturn
+  OpFunctionEnd)";
+
 constexpr const char* kUndefinedId = R"(
   OpCapability Shader
   OpMemoryModel Logical GLSL450
@@ -245,6 +257,9 @@ TEST_F(Api, OptimizesAndRunsNamedPasses) {
   translate(square());
   EXPECT_EQ(spinir_shader_run_passes(context, shader, "validate,optimize"), SPINIR_SUCCESS);
   EXPECT_EQ(print(context, shader), optimized);
+  EXPECT_EQ(spinir_shader_run_passes(context, shader, "lower_explicit_io(buffers=64bit_bounded_global),optimize"),
+            SPINIR_SUCCESS);
+  EXPECT_TRUE(contains(print(context, shader), "@store_global"));
   EXPECT_EQ(spinir_shader_run_passes(context, shader, "nonsense"), SPINIR_ERROR_NOT_FOUND);
 }
 
@@ -264,6 +279,34 @@ TEST_F(Api, LinksPrunesAndReflects) {
   EXPECT_EQ(spinir_shader_prune(context, shader, nullptr, SPINIR_STAGE_VERTEX), SPINIR_SUCCESS);
   EXPECT_EQ(spinir_shader_reflect(context, shader, nullptr, SPINIR_STAGE_ANY, &json), SPINIR_SUCCESS);
   EXPECT_FALSE(contains(text_of(json), "storage_buffer"));
+}
+
+TEST_F(Api, EmitsSpirvForATarget) {
+  options.flags = SPINIR_TRANSLATE_OPEN_SPEC_CONSTANTS;
+  translate(square());
+  auto target = sized<spinir_emit_spirv_options>();
+  const auto emit = [&] {
+    spinir_blob* blob = nullptr;
+    if (spinir_shader_emit_spirv(context, shader, &target, &blob) != SPINIR_SUCCESS) return error();
+    const std::string text =
+        disassemble({reinterpret_cast<const uint32_t*>(blob->data), blob->size / sizeof(uint32_t)});
+    spinir_blob_destroy(blob);
+    return text;
+  };
+  target.flags = SPINIR_EMIT_KEEP_OPEN;
+  EXPECT_TRUE(contains(emit(), "OpSpecConstant"));
+  const float scale = 2.5F;
+  const spinir_specialization value = {0, sizeof(scale), &scale};
+  target.specializations = &value;
+  target.num_specializations = 1;
+  EXPECT_TRUE(contains(emit(), "OpConstant %float 2.5"));
+
+  ASSERT_EQ(translate(assemble(kTessellation)), SPINIR_SUCCESS);
+  EXPECT_EQ(spinir_shader_can_emit_spirv(context, shader, &target), SPINIR_SUCCESS);
+  target.capabilities = &kShader;
+  target.num_capabilities = 1;
+  EXPECT_EQ(spinir_shader_can_emit_spirv(context, shader, &target), SPINIR_ERROR_UNSUPPORTED);
+  EXPECT_TRUE(contains(error(), "Tessellation")) << error();
 }
 
 TEST_F(Api, InspectsAModule) {
@@ -367,6 +410,7 @@ spinir_result use_everything(const spinir_context_options& callbacks, const Word
   if (!result) result = spinir_shader_run_passes(context, copy, "lower_control_flow,convert_from_ssa");
   if (!result) result = spinir_shader_reflect(context, shader, nullptr, SPINIR_STAGE_ANY, &json);
   if (!result) result = spinir_shader_print_dot(context, shader, &dot);
+  if (!result) result = spinir_shader_emit_spirv(context, shader, nullptr, &spirv);
 
   // The context goes first, since what it made may outlive it.
   spinir_context_destroy(context);

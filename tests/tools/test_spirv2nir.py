@@ -178,6 +178,18 @@ class Spirv2nirTest(ProcessTest):
         self.assertEqual([constant["name"] for constant in reflection["spec_constants"]], ["scale"])
         self.assertIn("excludes", self.failure("--reflect", "--info", SQUARE))
 
+    def test_emitted_spirv_keeps_the_version_and_the_open_constants(self):
+        def emitted(*arguments):
+            self.output("--emit", "spirv", *arguments, "-o", "out.spv")
+            return json.loads(self.output("--info", "out.spv"))
+
+        info = emitted("--optimize", SQUARE)
+        self.assertEqual((info["version"], len(info["spec_constants"])), ("1.3", 1))
+        info = emitted("--spec", "0=2.5", "--target-env", "vulkan1.0", SQUARE)
+        self.assertEqual((info["version"], info["spec_constants"]), ("1.0", []))
+        self.assertIn("0x40200000", self.output("out.spv"))
+        self.assertEqual(len(emitted(self.write("two.spvasm", TWO_STAGES))["entry_points"]), 2)
+
     def test_the_output_file_is_whole_or_untouched(self):
         self.assertEqual(self.output(SQUARE, "-o", "out"), "")
         self.failure(self.write("broken", BROKEN), "-o", "out")

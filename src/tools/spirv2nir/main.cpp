@@ -99,11 +99,23 @@ class Job {
   std::string emit(nir::ShaderPtr shader) const {
     switch (arguments_.kind) {
       case Output::dot: return nir::print_dot(*shader);
-      case Output::spirv: fail(ErrorCode::unsupported, "there is no SPIR-V back end");
+      case Output::spirv: return emit_spirv(std::move(shader));
       case Output::reflection:
         return to_json(nir::reflect(*shader, find_entry_point(*shader, options_.entry_point, options_.stage)));
       default: return nir::print(*shader);
     }
+  }
+
+  std::string emit_spirv(nir::ShaderPtr shader) const {
+    using backend::spirv::Target;
+    backend::spirv::Options options;
+    options.keep_open = true;
+    options.optimize = false;
+    options.debug_info = arguments_.debug_info;
+    if (!file_.words.empty()) options.target = Target::of_module(file_.words);
+    if (arguments_.vulkan_minor) options.target.version = Target::vulkan(*arguments_.vulkan_minor).version;
+    const std::vector<uint32_t> words = backend::spirv::generate(std::move(shader), options);
+    return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t)};
   }
 
   const Arguments& arguments_;

@@ -48,7 +48,10 @@ T floored_remainder(T a, T b) {
 
 template <class T>
 T multiply_high(T a, T b) {
-  using Product = std::conditional_t<sizeof(T) == 8, __uint128_t, uint64_t>;
+  // Given a wider product than it needs, GCC 12 vectorises the signed 16-bit case as an unsigned one.
+  using Signed = std::conditional_t<sizeof(T) == 8, __int128_t, std::conditional_t<sizeof(T) == 4, int64_t, int32_t>>;
+  using Unsigned = std::conditional_t<sizeof(T) == 8, __uint128_t, uint64_t>;
+  using Product = std::conditional_t<std::signed_integral<T>, Signed, Unsigned>;
   return static_cast<Product>(a) * static_cast<Product>(b) >> kBits<T>;
 }
 
@@ -103,6 +106,17 @@ T minimum_number(T a, T b) {
 template <class T>
 T maximum_number(T a, T b) {
   return std::isnan(b) || a > b || (a == b && std::signbit(b)) ? a : b;
+}
+
+/// Compilers expand floor() with a subtraction, whose zero is negative while the host rounds down.
+template <class T>
+T round_down(T a) {
+  return std::copysign(std::floor(a), a);
+}
+
+template <class T>
+T round_up(T a) {
+  return -round_down(-a);
 }
 
 /// Every step is exact, so the rounding mode has no say.

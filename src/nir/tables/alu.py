@@ -73,10 +73,10 @@ alu("flog2", "float -> float", "std::log2(double{a})", "The base-2 logarithm, to
 alu("fsin", "float -> float", "std::sin(double{a})", "The sine, to a shader's precision.")
 alu("fcos", "float -> float", "std::cos(double{a})", "The cosine, to a shader's precision.")
 alu("ftrunc", "float -> float", "std::trunc(a)", "Rounds towards zero.")
-alu("fceil", "float -> float", "std::ceil(a)", "Rounds up.")
-alu("ffloor", "float -> float", "std::floor(a)", "Rounds down.")
+alu("fceil", "float -> float", "round_up(a)", "Rounds up.")
+alu("ffloor", "float -> float", "round_down(a)", "Rounds down.")
 alu("fround_even", "float -> float", "round_even(a)", "Rounds to the nearest integer, ties to even.")
-alu("ffract", "float -> float", "a - std::floor(a)", "a - floor(a).")
+alu("ffract", "float -> float", "a - round_down(a)", "a - floor(a).")
 alu(
     "fquantize2f16",
     "float32 -> float32",

@@ -53,8 +53,16 @@ void Reach::walk(const Function& function) {
   add(function.return_type);
   for (const Param& param : function.params) add(param.type);
   for (const Variable* local : function.locals) add(local);
+  bool names_bindings = false;
   for (const Block& block : function.blocks()) {
-    for (const Instr& instr : block.instrs()) for_each_ref(instr, [&](auto* ref) { add(ref); });
+    for (const Instr& instr : block.instrs()) {
+      for_each_ref(instr, [&](auto* ref) { add(ref); });
+      names_bindings |= instr.op == Op::vulkan_resource_index;
+    }
+  }
+  if (!names_bindings) return;
+  for (const Variable* variable : function.shader.variables) {
+    if (variable->mode == Mode::ubo || variable->mode == Mode::ssbo) add(variable);
   }
 }
 

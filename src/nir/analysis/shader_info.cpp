@@ -67,17 +67,6 @@ void note_intrinsic(ShaderInfo& info, const Instr& instr) {
     info.uses_control_barrier |= *instr.find(Index::execution_scope) != 0;
 }
 
-// Vulkan, "Sample Shading": declaring such an input is enough.
-bool asks_for_sample_shading(const Variable* variable) {
-  const auto asks = [](const Decorations& decorations) {
-    return decorations.builtin == Builtin::sample_id || decorations.builtin == Builtin::sample_position ||
-           has(decorations.qualifiers, Qualifier::sample);
-  };
-  const auto member_asks = [&](const Member& member) { return asks(*member.decorations); };
-  return (variable->mode == Mode::shader_in || variable->mode == Mode::system) &&
-         (asks(variable->decorations) || std::ranges::any_of(variable->type->without_arrays()->members, member_asks));
-}
-
 }  // namespace
 
 ShaderInfo gather_info(const Shader& shader) {
@@ -94,9 +83,10 @@ ShaderInfo gather_info(const Shader& shader) {
     info.uses_textures = true;
     info.uses_derivatives |= instr.is(OpProperty::convergent);
   });
+  const auto asks_for_samples = [](const Variable* variable) { return switches_on_sample_shading(*variable); };
   const bool has_fragments = std::ranges::count(shader.entry_points, Stage::fragment, &EntryPoint::stage) != 0;
   info.uses_sample_shading = has_fragments && (info.reads(Builtin::sample_id) || info.reads(Builtin::sample_position) ||
-                                               std::ranges::any_of(shader.variables, asks_for_sample_shading));
+                                               std::ranges::any_of(shader.variables, asks_for_samples));
   return info;
 }
 

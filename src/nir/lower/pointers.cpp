@@ -164,7 +164,8 @@ class Lowerer {
       address.align = std::bit_floor(std::max(variable->decorations.get(Field::alignment).value_or(1), 1U));
     } else {
       address.align = kBaseAlignment;
-      if (mode != Mode::push_const) address.add_constant(variable->decorations.get(Field::driver_location).value_or(0));
+      if (mode == Mode::push_const) variable->decorations.set(Field::driver_location, 0);
+      address.add_constant(variable->decorations.get(Field::driver_location).value_or(0));
     }
     address.access |= variable->decorations.access;
     define(deref, pointer);
@@ -281,7 +282,10 @@ class Lowerer {
     Def* value = instr.num_srcs > 1 ? instr.srcs().back() : nullptr;
     const bool stores_pointer = value && (find(value) || is_lowered(value->shape));
     const bool loads_pointer = is_lowered(instr.shape);
-    if (stores_pointer) instr.srcs().back() = value = to_memory(value, shape);
+    if (stores_pointer) {
+      instr.srcs().back() = value = to_memory(value, shape);
+      *instr.find(Index::write_mask) *= bit_mask(shape.components);
+    }
 
     Def* result = nullptr;
     if (find(instr.src(0))) {

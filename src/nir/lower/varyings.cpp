@@ -115,11 +115,9 @@ class Interface {
     const Uses& uses = uses_[variable.index];
     const bool is_common = mode_ == Mode::shader_out && (stage_ == Stage::tess_ctrl || stage_ == Stage::mesh);
     if (uses.needs_mode || (is_common && uses.is_read) || variable.decorations.get(Field::driver_location)) return true;
-    // Transform feedback captures an output with an offset, and an input at each sample switches on sample shading.
-    return any_part(variable, [&](const Decorations& part) {
-      if (mode_ == Mode::shader_out) return part.get(Field::offset).has_value();
-      return stage_ == Stage::fragment && has(part.qualifiers, Qualifier::sample);
-    });
+    if (mode_ == Mode::shader_in) return stage_ == Stage::fragment && switches_on_sample_shading(variable);
+    // Transform feedback captures an output with an offset.
+    return any_part(variable, [](const Decorations& part) { return part.get(Field::offset).has_value(); });
   }
 
   template <class Visit>

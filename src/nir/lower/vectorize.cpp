@@ -91,7 +91,8 @@ struct Candidate {
   }
   /// The bytes from this access's start to that of another with its origin.
   int64_t distance_to(const Candidate& other) const {
-    return static_cast<int64_t>(static_cast<uint64_t>(other.address.constant()) - address.constant());
+    const unsigned bits = instr->src(access.address_src())->bit_size();
+    return sign_extend(static_cast<uint64_t>(other.address.constant()) - address.constant(), bits);
   }
   int64_t bytes() const { return shape.components * shape.bits / 8; }
   bool overlaps(const Candidate& other) const {

@@ -261,8 +261,18 @@ class BackwardSweep {
       keep_variable(*instr.as<DerefVar>().variable(), live != kWrittenOnly);
     } else if (instr.op == Op::load_variable_address) {
       keep_variable(*instr.as<LoadVariableAddress>().variable(), true);
+    } else if (instr.op == Op::vulkan_resource_index) {
+      keep_buffers();
     } else if (has_locals_) {
       note_local_use(instr);
+    }
+  }
+
+  // Lowered code names a binding instead of the variable that declares it.
+  void keep_buffers() {
+    if (std::exchange(keeps_buffers_, true)) return;
+    for (Variable* variable : optimizer_.shader.variables) {
+      if (variable->mode == Mode::ubo || variable->mode == Mode::ssbo) keep_variable(*variable, true);
     }
   }
 
@@ -314,6 +324,7 @@ class BackwardSweep {
   std::span<Lanes> live_;
   Vector<Instr*> late_;
   Overwrites overwrites_;
+  bool keeps_buffers_ = false;
   Construct* loop_ = nullptr;  // The outermost one around the walk.
   bool removes_;
   bool shrinks_;

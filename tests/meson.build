@@ -3,6 +3,7 @@ gtest_dep = dependency('gtest_main', include_type: 'system')
 
 subdir('support')
 subdir('nir')
+subdir('lower')
 subdir('vtn')
 subdir('math')
 subdir('pipe')

@@ -90,7 +90,8 @@ class Trial {
     variables_ = {};
     const Term* term = &kTerms[rule_.pattern];
     Match match;
-    return find_rule(*instance(term), match);
+    Instr& root = *instance(term);
+    return may_match(root) ? find_rule(root, match) : nullptr;
   }
 
  private:

@@ -20,7 +20,7 @@ class Overwrites {
   void clear() { size_ = 0; }
 
   void note_read(const Def* deref) {
-    if (size_ == 0) return;
+    if (size_ == 0 || (modes_of(deref->mode()) & (kConstantModes | modes_of(Mode::system))) != 0) return;
     const auto is_read = [&](const Entry& entry) { return overlap(function_, entry.deref, deref) != Overlap::none; };
     size_ = std::remove_if(entries_.begin(), entries_.begin() + size_, is_read) - entries_.begin();
   }
@@ -132,9 +132,23 @@ class BackwardSweep {
     if (loop_ && loop_->head == &block) leave_loop();
     if (!remove_if_empty(block) && block.operand) live_[(block.operand = resolve(block.operand))->index] = kAllLanes;
     overwrites_.clear();
-    for (Instr *instr = last, *before = nullptr; instr; instr = before) {
-      before = instr->prev;
-      visit(block, *instr);
+    const bool is_exact = !loop_ && removes_ && shrinks_;
+    Lanes* const live = live_.data();
+    for (Instr* next = last; next;) {
+      Instr& instr = *std::exchange(next, next->prev);
+      const Lanes lanes = live[instr.index];
+      // The commonest cases come first, and need none of the care below.
+      if (lanes != 0 && instr.op == Op::load_const) continue;
+      if (is_exact && instr.kind() == OpKind::alu && !instr.shape.is_pointer()) {
+        if (lanes == 0) {
+          remove(block, instr);
+          continue;
+        }
+        mark_alu_srcs(instr, lanes, [live](const Def& src, Lanes read) { live[src.index] |= read; });
+        if ((lanes_of(instr.shape) & ~lanes) != 0) has_idle_lanes_ |= is_lanewise(instr);
+      } else {
+        visit(block, instr);
+      }
     }
   }
 
@@ -174,7 +188,9 @@ class BackwardSweep {
   bool is_root(Instr& instr) {
     resolve_srcs(instr);
     if (instr.op == Op::store_deref || instr.op == Op::copy_deref) return is_needed_write(instr);
-    const bool is_effect = has_effect(instr);
+    // Whether a load is volatile only matters if some of it is unused.
+    const bool is_used_load = instr.op == Op::load_deref && (lanes_of(instr.shape) & ~live_[instr.index]) == 0;
+    const bool is_effect = !is_used_load && has_effect(instr);
     if (instr.op == Op::load_deref && !is_effect) {
       if (loop_ || !removes_ || live_[instr.index] != 0) overwrites_.note_read(instr.src(0));
     } else if (instr.kind() != OpKind::phi) {
@@ -207,27 +223,33 @@ class BackwardSweep {
 
   template <class Mark>
   void mark_srcs(Instr& instr, Lanes live, Mark mark) {
-    const std::span<Def*> srcs = instr.srcs();
     const Lanes computed = shrinks_ ? live : kAllLanes;
-    const OpInfo& info = instr.info();
-    if (info.kind != OpKind::alu) {
-      const Lanes rest = instr.op == Op::phi && !instr.shape.is_pointer() ? computed : kAllLanes;
-      const bool is_write = instr.op == Op::store_deref || instr.op == Op::copy_deref;
-      const bool is_part = instr.op >= Op::deref_array && instr.op <= Op::deref_ptr_as_array;
-      Lanes lanes = is_write ? kWrittenOnly : is_part ? live : rest;
-      for (Def*& src : srcs) mark(*(src = resolve(src)), std::exchange(lanes, rest));
+    if (instr.kind() == OpKind::alu) return mark_alu_srcs(instr, computed, mark);
+    const Lanes rest = instr.op == Op::phi && !instr.shape.is_pointer() ? computed : kAllLanes;
+    const bool is_write = instr.op == Op::store_deref || instr.op == Op::copy_deref;
+    const bool is_part = instr.op >= Op::deref_array && instr.op <= Op::deref_ptr_as_array;
+    Lanes lanes = is_write ? kWrittenOnly : is_part ? live : rest;
+    for (Def*& src : instr.srcs()) mark(*(src = resolve(src)), std::exchange(lanes, rest));
+  }
+
+  template <class Mark>
+  static void mark_alu_srcs(Instr& alu, unsigned computed, Mark mark) {
+    Def** const srcs = alu.srcs().data();
+    const size_t count = alu.num_srcs;
+    const uint64_t* swizzles = alu.payload().data();
+    if (alu.op == Op::vec) {
+      for (size_t i = 0; i < count; ++i) {
+        if ((computed >> i & 1) != 0) mark(*(srcs[i] = resolve(srcs[i])), 1U << swizzles[i]);
+      }
       return;
     }
-    const uint64_t* swizzles = instr.payload().data();
-    for (size_t i = 0; i < srcs.size(); ++i) {
+    for (size_t i = 0; i < count; ++i) {
       const Def& src = *(srcs[i] = resolve(srcs[i]));
-      if (instr.op == Op::vec) {
-        if ((computed >> i & 1) != 0) mark(src, 1U << swizzles[i]);
-      } else if (src.num_components() == 1) {
+      if (src.num_components() == 1 || src.op == Op::load_const) {
         mark(src, kAllLanes);
       } else {
-        const unsigned fixed = info.srcs[i].components;
-        mark(src, picked(swizzles[i], fixed != 0 ? (1U << fixed) - 1 : computed & lanes_of(instr.shape)));
+        const unsigned fixed = alu.info().srcs[i].components;
+        mark(src, picked(swizzles[i], fixed != 0 ? (1U << fixed) - 1 : computed & lanes_of(alu.shape)));
       }
     }
   }

@@ -89,7 +89,7 @@ bool meets(Demand demand, uint64_t value, unsigned bits) {
 
 const Rule* find_rule(Instr& alu, Match& match) {
   const RuleSet set = kRuleSets[static_cast<unsigned>(alu.op)];
-  if (set.count == 0 || alu.shape.is_pointer()) return nullptr;
+  if (alu.shape.is_pointer()) return nullptr;
   Signature signature = alu.num_srcs > 1 && alu.src(0) == alu.src(1) ? kEqualSrcs : 0;
   Signature known = ~Signature{0};
   for (unsigned i = 0; i < alu.num_srcs; ++i) {

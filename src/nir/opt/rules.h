@@ -48,6 +48,8 @@ struct Rule {
 
 /// The rules for one op.
 struct RuleSet {
+  /// A rule that names no constant, and no equal sources, needs a source whose op has its bit here, modulo 64.
+  uint64_t src_filter;
   uint16_t first;  ///< Into kRules.
   uint16_t count;
 };
@@ -68,6 +70,17 @@ struct Match {
   std::array<uint8_t, kMaxSizeClasses> sizes;
   InstrFlags flags;  ///< Those that every matched op has.
 };
+
+/// A quick test that most instructions fail.
+inline bool may_match(const Instr& alu) {
+  const RuleSet& set = kRuleSets[static_cast<unsigned>(alu.op)];
+  if (set.count == 0) return false;
+  for (const Def* src : alu.srcs()) {
+    if (src->op == Op::load_const || (set.src_filter >> static_cast<unsigned>(src->op) % 64 & 1) != 0) return true;
+    if (src->num_srcs > 1 && src->srcs().back()->op == Op::load_const) return true;
+  }
+  return alu.num_srcs > 1 && alu.src(0) == alu.src(1);
+}
 
 /// The first rule that applies, or null.
 const Rule* find_rule(Instr& alu, Match& match);

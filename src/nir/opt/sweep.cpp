@@ -54,7 +54,7 @@ Sweep::Sweep(Optimizer& optimizer, Function& function)
       scratch_(optimizer.fresh_scratch()),
       steps_(optimizer.options.steps),
       facts_(uninitialized<Facts>(scratch_, function.num_instrs + function.num_instrs / 8 + 8)),
-      values_(scratch_, function.num_instrs),
+      values_(scratch_, facts_.size()),
       dominators_(scratch_, function.num_blocks),
       writes_(&scratch_),
       loops_(&scratch_) {}
@@ -70,21 +70,18 @@ void Sweep::run() {
 }
 
 void Sweep::visit_from(Instr* first) {
-  for (Instr& instr : ListRange<Instr, &Instr::next>(first)) visit(instr);
+  for (Instr* next = first; next;) visit(*std::exchange(next, next->next));
 }
 
-void Sweep::visit(Instr& instr) {
-  resolve_srcs(instr);
+[[gnu::always_inline]] inline void Sweep::visit(Instr& instr) {
   facts(instr) = {block_->index, 0, nullptr, 0, 0};
-  switch (instr.kind()) {
-    case OpKind::alu: return visit_alu(instr);
-    case OpKind::load_const:
-    case OpKind::undef: return share_everywhere(instr);
-    case OpKind::deref: return instr.op == Op::deref_var ? share_everywhere(instr) : visit_deref(instr);
-    case OpKind::phi: return visit_phi(instr);
-    case OpKind::tex: return visit_tex(instr);
-    default: return visit_intrinsic(instr);
-  }
+  const OpKind kind = instr.kind();
+  if (kind == OpKind::alu) return visit_alu(instr);
+  if (kind <= OpKind::undef || instr.op == Op::deref_var) return share_everywhere(instr);
+  resolve_srcs(instr);
+  if (kind == OpKind::deref) return visit_deref(instr);
+  if (kind == OpKind::phi) return visit_phi(instr);
+  kind == OpKind::tex ? visit_tex(instr) : visit_intrinsic(instr);
 }
 
 void Sweep::make_room() {
@@ -92,6 +89,7 @@ void Sweep::make_room() {
     const std::span<Facts> larger = uninitialized<Facts>(scratch_, function_.num_instrs + function_.num_instrs / 2);
     std::ranges::copy(facts_, larger.begin());
     facts_ = larger;
+    values_.resize(facts_.size());
   }
 }
 
@@ -168,7 +166,8 @@ void Sweep::visit_tex(Instr& instr) {
 }
 
 void Sweep::visit_intrinsic(Instr& instr) {
-  if (instr.op >= Op::load_deref && instr.op <= Op::deref_atomic_swap) access_in_specific_modes(instr);
+  if (has_generic_casts_ && instr.op >= Op::load_deref && instr.op <= Op::deref_atomic_swap)
+    access_in_specific_modes(instr);
   if (auto* load = instr.try_as<LoadDeref>()) return visit_load(*load);
   if (auto* store = instr.try_as<StoreDeref>()) return visit_store(*store);
   if (auto* copy = instr.try_as<CopyDeref>()) return visit_copy(*copy);
@@ -195,11 +194,8 @@ void Sweep::visit_intrinsic(Instr& instr) {
 template <class Predicate>
 bool Sweep::share_if(Instr& instr, Predicate is_usable) {
   if (!does(Step::number_values)) return false;
-  Instr*& earlier = values_.find(instr);
-  if (!earlier || !is_usable(*earlier)) {
-    values_.set(earlier, instr);
-    return false;
-  }
+  Instr* earlier = values_.find_or_add(instr, is_usable);
+  if (!earlier) return false;
   // It now serves both, so it keeps only the freedoms that both grant.
   earlier->flags &= instr.flags | InstrFlags::non_uniform;
   replace(instr, earlier);

@@ -70,6 +70,7 @@ class Sweep {
 
   // sweep_alu.cpp
   void visit_alu(Instr& alu);
+  bool use_known_conditions(Instr& alu);
   void bypass_copy(Instr& alu, unsigned i);
   bool simplify_copy(Instr& alu);
   bool simplify_select(Instr& select);
@@ -153,6 +154,7 @@ class Sweep {
   Modes modes_written_ = 0;    // So far.
   uint32_t first_unread_ = 0;  // Nothing has read the writes from this time on.
   bool has_conditions_ = false;
+  bool has_generic_casts_ = false;
   unsigned depth_ = 0;
 };
 

@@ -32,18 +32,15 @@ bool lanes_are_equal(const Instr& alu, unsigned a, unsigned b) {
 }  // namespace
 
 void Sweep::visit_alu(Instr& alu) {
+  const std::span<Def*> srcs = alu.srcs();
   bool all_constant = true;
-  for (unsigned i = 0; i < alu.num_srcs; ++i) {
-    const Def* src = alu.src(i);
-    if (src->op == Op::mov || src->op == Op::vec) bypass_copy(alu, i);
-    if (src = alu.src(i); has_conditions_ && src->shape == Shape(1)) {
-      if (const auto known = known_condition(*src)) {
-        alu.srcs()[i] = add_splat(1, *known ? 1 : 0);
-        optimizer_.changed = true;
-      }
-    }
-    all_constant &= is_constant(alu.src(i));
+  for (Def*& src : srcs) {
+    src = resolve(src);
+    if (src->op == Op::mov || src->op == Op::vec) bypass_copy(alu, &src - srcs.data());
+    all_constant &= is_constant(src);
   }
+  if (has_conditions_ && srcs[0]->shape == Shape(1) && use_known_conditions(alu))
+    all_constant = std::ranges::all_of(srcs, is_constant);
   if (alu.op == Op::mov || alu.op == Op::vec) {
     if (simplify_copy(alu)) return;
     return all_constant && does(Step::fold) ? fold(alu) : share(alu);
@@ -57,11 +54,22 @@ void Sweep::visit_alu(Instr& alu) {
   if (does(Step::algebraic) && depth_ < kMaxDepth) {
     if (alu.op == Op::bcsel && simplify_select(alu)) return;
     if (alu.num_components() > 1 && merge_equal_lanes(alu)) return;
-    if (apply_rule(alu)) return;
+    if (may_match(alu) && apply_rule(alu)) return;
     if (alu.op >= Op::pack_64_2x32 && undo_packing(alu)) return;
   }
   if (has_conditions_ && alu.shape == Shape(1) && fold_comparison(alu)) return;
   share(alu);
+}
+
+bool Sweep::use_known_conditions(Instr& alu) {
+  bool progress = false;
+  for (Def*& src : alu.srcs()) {
+    const std::optional<bool> known = known_condition(*src);
+    if (known) src = add_splat(1, *known ? 1 : 0);
+    progress |= known.has_value();
+  }
+  optimizer_.changed |= progress;
+  return progress;
 }
 
 // Makes source `i` read what a mov or a vec has read, if that is one def or all constants.
@@ -72,7 +80,9 @@ void Sweep::bypass_copy(Instr& alu, unsigned i) {
   Def* source = copy.src(copy.op == Op::mov ? 0 : outer[0]);
   Swizzle inner;
   if (copy.op == Op::mov) {
-    inner = compose(copy.swizzle(0), outer, count);
+    inner = copy.num_components() == 1 && count == 1 ? copy.swizzle(0) : compose(copy.swizzle(0), outer, count);
+  } else if (count == 1) {
+    inner = copy.swizzle(outer[0]);
   } else {
     bool is_one_def = true;
     bool all_constant = true;

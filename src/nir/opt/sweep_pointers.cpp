@@ -30,6 +30,7 @@ Def* without_cast(Def* deref) {
 
 void Sweep::visit_deref(Instr& deref) {
   if (deref.op == Op::deref_cast) {
+    has_generic_casts_ |= deref.mode() == Mode::generic;
     simplify_cast(deref);
     if (deref.op == Op::alias) return;
   } else if (deref.op == Op::deref_ptr_as_array && deref.src(1)->as_constant() == 0U) {

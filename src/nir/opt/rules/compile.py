@@ -117,6 +117,17 @@ def signature(pattern: Term) -> dict[int, str]:
     return known
 
 
+def src_filter(pattern: Term) -> int:
+    """What the pattern adds to RuleSet::src_filter."""
+    srcs = pattern.srcs
+    if any(is_constant(src) or (len(src.srcs) > 1 and is_constant(src.srcs[-1])) for src in srcs):
+        return 0
+    if len(srcs) > 1 and srcs[0] == srcs[1] and srcs[0].kind == "variable":
+        return 0
+    ops = [OP_NUMBERS[src.name] for src in srcs if src.kind == "op"]
+    return 1 << ops[-1] % 64 if ops else 2**64 - 1
+
+
 @dataclass
 class Tables:
     """Rows of C++ initializers."""
@@ -153,9 +164,10 @@ class Tables:
 def compile_rules(rules: list[Rule]) -> Tables:
     tables = Tables()
     for row in OPS:
-        first = len(tables.rules)
+        first, ops = len(tables.rules), 0
         for rule in (rule for rule in rules if rule.pattern.name == row.name):
             for pattern in orders(rule.pattern):
                 tables.add_rule(pattern, rule)
-        tables.sets.append(f"{first}, {len(tables.rules) - first}")
+                ops |= src_filter(pattern)
+        tables.sets.append(f"{ops:#x}, {first}, {len(tables.rules) - first}")
     return tables

@@ -28,6 +28,13 @@ def case(path, *options):
     return test
 
 
+LOWERINGS = {
+    "indices": "lower_system_values,lower_explicit_io,lower_descriptors,convert_from_ssa",
+    "addresses": "optimize,lower_explicit_io(buffers=64bit_bounded_global),lower_control_flow",
+    "narrow_addresses": "lower_explicit_io(buffers=32bit_global)",
+}
+
+
 class Cases(ProcessTest):
     pass
 
@@ -35,3 +42,5 @@ class Cases(ProcessTest):
 for source in sorted((ROOT / "tests" / "cases").glob("*.spvasm")):
     setattr(Cases, f"test_{source.stem}", case(source, "--no-optimize", "--check", "races,uninit"))
     setattr(Cases, f"test_{source.stem}_optimized", case(source, "--optimize"))
+    for name, passes in LOWERINGS.items():
+        setattr(Cases, f"test_{source.stem}_with_{name}", case(source, "--passes", passes))

@@ -1,3 +1,7 @@
+#include "nir/repair_ssa.h"
+
+#include <algorithm>
+
 #include "spinir/nir/builder.h"
 #include "spinir/nir/dominance.h"
 #include "spinir/nir/ssa_builder.h"
@@ -15,7 +19,7 @@ class Repair {
         homes_(scratch_.array<Block*>(function.num_instrs)),
         slots_(scratch_.array<uint32_t>(function.num_instrs)) {}
 
-  bool run() {
+  bool run(bool within_turns) {
     for (Block& block : function_.blocks()) {
       for (Instr& instr : block.instrs()) homes_[instr.index] = &block;
     }
@@ -29,18 +33,36 @@ class Repair {
     }
     for (Block& block : function_.blocks()) {
       for_each_stray_use(block, [&](Def*& use, Instr*) {
-        if (slots_[use->index] == 0) slots_[use->index] = ssa_.add_slots(1) + 1;
+        if (slots_[use->index] == 0) {
+          slots_[use->index] = ssa_.add_slots(1) + 1;
+          starts_.push_back({homes_[use->index], use});
+        }
+        Block*& start = starts_[slots_[use->index] - 1].block;
+        start = &dominance_.common_dominator(*start, block);
         broken = true;
       });
     }
     if (!broken) return false;
-    for (Block& block : function_.blocks()) reroute(block);
+    if (!within_turns) starts_.clear();
+    std::ranges::sort(starts_, {}, [](const Start& start) { return std::pair(start.block->index, start.def->index); });
+    auto start = starts_.begin();
+    for (Block& block : function_.blocks()) {
+      for (; start != starts_.end() && start->block == &block; ++start)
+        ssa_.write(slots_[start->def->index] - 1, block, function_.add_undef(start->def->shape));
+      reroute(block);
+    }
     if (!ssa_.finish()) function_.resolve_aliases();
     return true;
   }
 
  private:
   static constexpr unsigned kLongestCopiedChain = 32;
+
+  /// The last block that every way to a def, or to one of its stray uses, passes.
+  struct Start {
+    Block* block;
+    Def* def;
+  };
 
   bool is_stray(const Def* def, const Block& block) const {
     return def->index < homes_.size() && !dominance_.dominates(*homes_[def->index], block);
@@ -88,10 +110,13 @@ class Repair {
   SsaBuilder ssa_;
   std::span<Block*> homes_;
   std::span<uint32_t> slots_;  // One more than the slot of a def that has stray uses.
+  Vector<Start> starts_{&scratch_};
 };
 
 }  // namespace
 
-bool repair_ssa(Function& function) { return function.has_body() && Repair(function).run(); }
+bool repair_ssa(Function& function) { return function.has_body() && Repair(function).run(false); }
+
+bool repair_ssa_within_turns(Function& function) { return function.has_body() && Repair(function).run(true); }
 
 }  // namespace spinir::nir

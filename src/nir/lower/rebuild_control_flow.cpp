@@ -2,6 +2,7 @@
 
 #include "nir/lower/jump_plan.h"
 #include "nir/lower/switch_tests.h"
+#include "nir/repair_ssa.h"
 #include "spinir/nir/ssa_builder.h"
 
 namespace spinir::nir {
@@ -41,9 +42,9 @@ class Rebuilder {
     for (Def* phi : non_uniform_phis_) {
       if (resolve(phi)->op == Op::phi) resolve(phi)->flags |= InstrFlags::non_uniform;
     }
+    if (plan_.has_escapes()) repair_ssa_within_turns(function_);
     remove_unused_constants();
     function_.renumber_blocks();
-    if (plan_.has_escapes()) repair_ssa(function_);
   }
 
  private:

@@ -59,6 +59,8 @@ typedef struct spinir_context_options {
   void (*deallocate)(void* user, void* block);
   /// Hears of every error, and of each fault in a module that was tolerated. The message lasts for the call.
   void (*log)(void* user, const spinir_message* message);
+  /// Where libclc's SPIR-V is. Null stands for the directory that spinir was built with.
+  const char* libclc_directory;
 } spinir_context_options;
 
 /// Holds scratch memory and the last error. Keep one for each thread and reuse it. What is made with a context may

@@ -26,6 +26,8 @@ typedef struct spinir_module_info {
   size_t num_capabilities;
   const spinir_workaround* workarounds;
   size_t num_workarounds;
+  /// The Direct3D shader that it was converted from, as in "0123456789abcdef.dxil" or ".dxbc"; otherwise null.
+  const char* direct3d_source;
 } spinir_module_info;
 
 /// The options decide which workarounds are listed: those that spinir_translate() would switch on.

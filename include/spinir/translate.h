@@ -24,7 +24,8 @@ enum {
   SPINIR_TRANSLATE_DEBUG_BREAK = 1 << 3,  ///< Keeps NonSemantic.DebugBreak.
   SPINIR_TRANSLATE_NO_PRINTF = 1 << 4,    ///< printf returns -1, and DebugPrintf is dropped.
   SPINIR_TRANSLATE_VIEW_INDEX_IS_INPUT = 1 << 5,
-  SPINIR_TRANSLATE_SET_SHADER_INDEX = 1 << 6,  ///< `shader_index` replaces a work graph node's ShaderIndexAMDX.
+  SPINIR_TRANSLATE_SET_SHADER_INDEX = 1 << 6,    ///< `shader_index` replaces a work graph node's ShaderIndexAMDX.
+  SPINIR_TRANSLATE_IGNORE_REPLACEMENT = 1 << 7,  ///< For a driver's own shaders: SPINIR_SPIRV_READ_PATH does not apply.
 
   // These refuse an extended instruction set that has no capability.
   SPINIR_TRANSLATE_NO_AMD_GCN_SHADER = 1 << 8,

@@ -58,14 +58,14 @@ void Context::log(const spinir_message& message) const {
   if (log_) log_(user_, &message);
 }
 
-nir::ShaderPtr Context::translate(std::span<const uint32_t> words, vtn::Options options) {
+nir::ShaderPtr Context::translate(std::span<const uint32_t> words, vtn::Options options, bool may_replace) {
   const auto write = [](void* self, vtn::LogLevel level, uint32_t word_offset, std::string_view text) {
     const std::string terminated(text);
     const spinir_log_level api_level = level == vtn::LogLevel::info ? SPINIR_LOG_INFO : SPINIR_LOG_WARNING;
     static_cast<Context*>(self)->log({api_level, word_offset, terminated.c_str(), "", 0, 0});
   };
   if (log_ || debug.logs()) options.log = {write, this};
-  return debug.translate(vtn, words, options);
+  return debug.translate(vtn, words, options, may_replace);
 }
 
 void Context::optimize(nir::Shader& shader, nir::OptimizeOptions options) {

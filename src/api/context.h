@@ -16,12 +16,16 @@ namespace spinir::api {
 class Context {
  public:
   explicit Context(Memory* memory = std::pmr::new_delete_resource(), const spinir_context_options& options = {})
-      : vtn(memory), debug(memory), user_(options.user), log_(options.log) {}
+      : vtn(memory),
+        libclc(vtn, options.libclc_directory ? options.libclc_directory : ""),
+        debug(memory),
+        user_(options.user),
+        log_(options.log) {}
 
   Memory* memory() const { return vtn.memory(); }
 
   /// vtn::translate(), with this context's log and what `debug` asks for.
-  nir::ShaderPtr translate(std::span<const uint32_t> words, vtn::Options options);
+  nir::ShaderPtr translate(std::span<const uint32_t> words, vtn::Options options, bool may_replace = true);
 
   /// nir::optimize(), in this context's scratch memory.
   void optimize(nir::Shader& shader, nir::OptimizeOptions options = {});
@@ -43,7 +47,7 @@ class Context {
   const spinir_message* failure() const { return failure_ ? &*failure_ : nullptr; }
 
   vtn::Context vtn;
-  vtn::Libclc libclc{vtn};
+  vtn::Libclc libclc;
   const Debug debug;
 
  private:

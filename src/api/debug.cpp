@@ -119,12 +119,14 @@ void Debug::log(const spinir_message& message) const {
   }
 }
 
-nir::ShaderPtr Debug::translate(vtn::Context& context, std::span<const uint32_t> words, vtn::Options& options) const {
+nir::ShaderPtr Debug::translate(vtn::Context& context, std::span<const uint32_t> words, vtn::Options& options,
+                                bool may_replace) const {
   options.force_unstructured |= force_unstructured_;
   options.log_structure |= lists(spirv_flags_, "structured");
   options.log_values |= lists(spirv_flags_, "values");
   dump(dump_path_, words);
-  const Vector<uint32_t> replacement = read_replacement(read_path_, words, context.memory());
+  const Vector<uint32_t> replacement =
+      read_replacement(may_replace ? std::string_view(read_path_) : "", words, context.memory());
   if (!replacement.empty()) words = replacement;
   try {
     if (lists(spirv_flags_, "asm")) list(words, context.memory());

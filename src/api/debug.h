@@ -20,7 +20,8 @@ class Debug {
   void log(const spinir_message& message) const;
 
   /// vtn::translate(), with the module dumped, replaced or listed, and the result inspected.
-  nir::ShaderPtr translate(vtn::Context& context, std::span<const uint32_t> words, vtn::Options& options) const;
+  nir::ShaderPtr translate(vtn::Context& context, std::span<const uint32_t> words, vtn::Options& options,
+                           bool may_replace) const;
 
   /// Validates and prints a shader that `step` has just made or changed.
   void inspect(nir::Shader& shader, std::string_view step) const;

@@ -3,6 +3,7 @@ core_sources += files(
   'context.cpp',
   'debug.cpp',
   'emit_spirv.cpp',
+  'lower.cpp',
   'memory.cpp',
   'module.cpp',
   'options.cpp',

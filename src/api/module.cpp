@@ -21,6 +21,7 @@ struct ModuleInfo : spinir_module_info {
     generator_name = spv::generator_name(generator_id).data();
     list_entry_points(module);
     list_capabilities(module);
+    find_direct3d_source(module);
     list_workarounds(vtn::active_workarounds(module, options));
   }
 
@@ -38,6 +39,16 @@ struct ModuleInfo : spinir_module_info {
     for (const spv::OpCapability op : module.capabilities)
       list[num_capabilities++] = static_cast<uint32_t>(op.capability());
     capabilities = list.data();
+  }
+
+  // Converters leave the hash of the original in an OpString.
+  void find_direct3d_source(const spv::Module& module) {
+    constexpr size_t kDigits = 16;
+    for (const spv::Instruction op : module.declarations()) {
+      const std::string_view text = op.is<spv::String>() ? op.as<spv::String>().string() : "";
+      if (text.find_first_not_of("0123456789abcdefABCDEF") != kDigits) continue;
+      if (text.substr(kDigits) == ".dxil" || text.substr(kDigits) == ".dxbc") direct3d_source = arena.copy(text).data();
+    }
   }
 
   void list_workarounds(vtn::Workaround active) {

@@ -38,8 +38,8 @@ constexpr Flag kFlags[] = {
 };
 
 void read_flags(const spinir_translate_options& given, vtn::Options& options) {
-  uint32_t left = given.flags & ~uint32_t{SPINIR_TRANSLATE_SET_SHADER_INDEX};
-  if (left != given.flags) options.shader_index = given.shader_index;
+  uint32_t left = given.flags & ~uint32_t{SPINIR_TRANSLATE_SET_SHADER_INDEX | SPINIR_TRANSLATE_IGNORE_REPLACEMENT};
+  if ((given.flags & SPINIR_TRANSLATE_SET_SHADER_INDEX) != 0) options.shader_index = given.shader_index;
   if (left == 0) return;
   for (const Flag& flag : kFlags) {
     if ((left & flag.bit) != 0) options.*flag.option = !(options.*flag.option);
@@ -101,6 +101,7 @@ TranslateOptions::TranslateOptions(const spinir_translate_options* given, Memory
   options_.descriptor_sizes = {known.sampler_descriptor_size, known.image_descriptor_size,
                                known.buffer_descriptor_size};
   options_.subgroup_size = known.subgroup_size;
+  may_replace_ = (known.flags & SPINIR_TRANSLATE_IGNORE_REPLACEMENT) == 0;
   read_flags(known, options_);
   read_lists(known);
 }

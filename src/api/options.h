@@ -26,11 +26,13 @@ class TranslateOptions {
   TranslateOptions& operator=(const TranslateOptions&) = delete;
 
   const vtn::Options& get() const { return options_; }
+  bool may_replace() const { return may_replace_; }
 
  private:
   void read_lists(const spinir_translate_options& given);
 
   vtn::Options options_;
+  bool may_replace_;
   spv::CapabilitySet capabilities_;
   Vector<nir::SpecValue> specialization_;
   Vector<std::string_view> exports_;

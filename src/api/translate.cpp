@@ -12,7 +12,8 @@ spinir_result spinir_translate(spinir_context* context, const uint32_t* words, s
   return guard(context, [&] {
     spinir_shader*& result = output_argument(shader);
     const TranslateOptions checked(options, context->memory());
-    result = hand_over(context->translate(array_argument(words, num_words, "words"), checked.get()));
+    result =
+        hand_over(context->translate(array_argument(words, num_words, "words"), checked.get(), checked.may_replace()));
   });
 }
 

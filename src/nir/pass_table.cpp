@@ -4,6 +4,7 @@
 #include "nir/lower/named_passes.h"
 #include "spinir/nir/lower_control_flow.h"
 #include "spinir/nir/lower_interface.h"
+#include "spinir/nir/lower_mediump.h"
 #include "spinir/nir/lower_ops.h"
 #include "spinir/nir/optimize.h"
 #include "spinir/nir/pass_queue.h"
@@ -118,6 +119,8 @@ constexpr NamedPass kPasses[] = {
      [](Shader& shader, Options o) {
        return lower_bit_size(shader, {o.flag("int8", true), o.flag("int16", true), o.flag("float16")});
      }},
+    {"lower_mediump", "alu derivatives", "Does float arithmetic of relaxed precision in 16 bits.",
+     [](Shader& shader, Options o) { return lower_mediump(shader, {o.flag("alu", true), o.flag("derivatives")}); }},
     {"lower_int64", "", "Does 64-bit integer arithmetic in 32 bits.", plain<lower_int64>},
     {"convert_from_ssa", "", "Replaces phis with registers.", plain<convert_from_ssa>},
 };

@@ -137,6 +137,30 @@ TEST_F(Api, AnErrorHasItsPlaceAndLastsOneCall) {
   EXPECT_EQ(spinir_context_error(context), nullptr);
 }
 
+TEST_F(Api, LowersToAnAddressFormat) {
+  ASSERT_EQ(translate(square()), SPINIR_SUCCESS);
+  auto lowering = sized<spinir_lower_options>();
+  lowering.ssbo_format = SPINIR_ADDRESS_32BIT_OFFSET;
+  EXPECT_EQ(spinir_shader_lower(context, shader, &lowering), SPINIR_ERROR_ARGUMENT);
+  lowering.ssbo_format = SPINIR_ADDRESS_32BIT_INDEX_OFFSET;
+  ASSERT_EQ(spinir_shader_lower(context, shader, &lowering), SPINIR_SUCCESS);
+  EXPECT_TRUE(contains(print(context, shader), "@store_ssbo"));
+}
+
+TEST_F(Api, NamesTheDirect3dSource) {
+  const auto source_with = [&](const std::string& text) {
+    const Words words =
+        assemble(std::string("OpCapability Shader OpMemoryModel Logical GLSL450 %s = OpString ") + text);
+    spinir_module_info* info = nullptr;
+    EXPECT_EQ(spinir_module_inspect(context, words.data(), words.size(), nullptr, &info), SPINIR_SUCCESS);
+    std::string source = info && info->direct3d_source ? info->direct3d_source : "";
+    spinir_module_info_destroy(info);
+    return source;
+  };
+  EXPECT_EQ(source_with("\"0123456789abcdef.dxil\""), "0123456789abcdef.dxil");
+  EXPECT_EQ(source_with("\"0123456789abcde.dxil\""), "");
+}
+
 TEST_F(Api, NameAndStagePickTheEntryPoint) {
   const Words words = assemble(kTwoStages);
   EXPECT_EQ(translate(words), SPINIR_ERROR_NOT_FOUND);

@@ -14,6 +14,7 @@ core_sources += files(
   'io_layout.cpp',
   'jump_plan.cpp',
   'kernel_arguments.cpp',
+  'mediump.cpp',
   'memory_access.cpp',
   'named_passes.cpp',
   'pointers.cpp',

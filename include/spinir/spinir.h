@@ -3,10 +3,7 @@
 
 #include "spinir/context.h"
 #include "spinir/emit_spirv.h"
-    == == ==
-    =
 #include "spinir/lower.h"
-        >>>>>>> 20cc704(Take address formats and 16 - bit RelaxedPrecision in the C API)
 #include "spinir/module.h"
 #include "spinir/passes.h"
 #include "spinir/shader.h"

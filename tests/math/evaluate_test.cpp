@@ -130,6 +130,10 @@ std::vector<Known> float_rows() {
       {Op::fround_even, 32, 32, {f32(-0.5)}, f32(-0.0F)},
       {Op::fround_even, 64, 64, {f64(3.5)}, f64(4), Rounding::rtz},
       {Op::ffloor, 64, 64, {f64(0.5)}, 0, Rounding::rd},
+      {Op::fceil, 32, 32, {f32(-0.5)}, f32(-0.0F), Rounding::ru},
+      {Op::fceil, 32, 32, {0}, 0, Rounding::rd},
+      {Op::ftrunc, 16, 16, {0x3800}, 0, Rounding::rd},
+      {Op::fround_even, 32, 32, {f32(0.25)}, 0, Rounding::rd},
       {Op::frexp_exp, 32, 16, {1}, 0xffffffe9},
       {Op::frexp_sig, 16, 16, {0x8003}, 0xba00},
       {Op::fisnormal, 1, 16, {0x03ff}, 0},
@@ -208,40 +212,55 @@ TEST(FloatFormat, RoundsEachGapInEachMode) {
   }
 }
 
-// Also shows, under the sanitizers, that no input is undefined behaviour.
+bool has_size(const OperandRule& rule, unsigned bits) {
+  return rule.bits != 0 ? bits == rule.bits : bits >= (rule.kind == OperandKind::float_ ? 16 : 8);
+}
+
+void compare_many_with_one(Op op, LaneMode mode, std::mt19937_64& random) {
+  constexpr unsigned kLanes = 71;
+  using Lanes = std::array<unsigned char, size_t{8} * kLanes>;
+  const OpInfo& info = op_info(op);
+  std::vector<Lanes> arrays;
+  std::vector<std::vector<uint64_t>> operands(kLanes);
+  for (const OperandRule& src : std::span(info.srcs).first(info.num_srcs)) {
+    const unsigned bits = src.bits != 0 ? src.bits : mode.src_bits;
+    const size_t size = (bits + 7) / 8;
+    for (unsigned part = 0; part < std::max<unsigned>(src.components, 1); ++part) {
+      arrays.emplace_back();
+      for (unsigned lane = 0; lane < kLanes; ++lane) {
+        const uint64_t quarters = encode_float(static_cast<double>(random() % 41) / 4 - 5, std::max(bits, 16U));
+        const std::array<uint64_t, 7> choices = {0,        kOnes,   kTop >> (64 - bits), random() % 70, quarters,
+                                                 random(), random()};
+        operands[lane].push_back(choices[random() % choices.size()] & bit_mask(bits));
+        std::memcpy(&arrays.back()[lane * size], &operands[lane].back(), size);
+      }
+    }
+  }
+  std::vector<const void*> srcs(arrays.size());
+  std::ranges::transform(arrays, srcs.begin(), [](const Lanes& lanes) { return lanes.data(); });
+  Lanes results{};
+  lane_op(op, mode)(results.data(), srcs.data(), kLanes);
+  const size_t size = (mode.dest_bits + 7) / 8;
+  for (unsigned lane = 0; lane < kLanes; ++lane) {
+    uint64_t result = 0;
+    std::memcpy(&result, &results[lane * size], size);
+    ASSERT_EQ(result, run(op, mode, operands[lane])) << name_of(op) << " of " << int{mode.src_bits} << " bits";
+  }
+}
+
+// Guards against a vectoriser's faults, and shows under the sanitizers that no input is undefined behaviour.
 TEST(Evaluate, ManyLanesAgreeWithOne) {
-  constexpr unsigned kLanes = 37;
   std::mt19937_64 random(1);
   for (unsigned index = 0; index < kNumOps; ++index) {
     const auto op = static_cast<Op>(index);
     const OpInfo& info = op_info(op);
     if (info.kind != OpKind::alu || op == Op::vec) continue;
-    for (const uint8_t bits : {16, 32, 64}) {
-      const LaneMode mode{info.dest.bits != 0 ? info.dest.bits : bits, bits};
-      std::vector<std::array<unsigned char, size_t{8} * kLanes>> arrays;
-      std::vector<std::vector<uint64_t>> lanes(kLanes);
-      for (const OperandRule& src : std::span(info.srcs).first(info.num_srcs)) {
-        const unsigned src_bits = src.bits != 0 ? src.bits : bits;
-        const size_t size = (src_bits + 7) / 8;
-        for (unsigned part = 0; part < std::max<unsigned>(src.components, 1); ++part) {
-          arrays.emplace_back();
-          for (unsigned lane = 0; lane < kLanes; ++lane) {
-            const std::array<uint64_t, 6> choices = {0,        kOnes,   kTop >> (64 - src_bits), random() % 70,
-                                                     random(), random()};
-            lanes[lane].push_back(choices[random() % choices.size()] & bit_mask(src_bits));
-            std::memcpy(&arrays.back()[lane * size], &lanes[lane].back(), size);
-          }
-        }
-      }
-      std::vector<const void*> srcs(arrays.size());
-      std::ranges::transform(arrays, srcs.begin(), [](const auto& array) { return array.data(); });
-      std::array<unsigned char, size_t{8} * kLanes> results{};
-      lane_op(op, mode)(results.data(), srcs.data(), kLanes);
-      for (unsigned lane = 0; lane < kLanes; ++lane) {
-        const size_t size = (mode.dest_bits + 7) / 8;
-        uint64_t result = 0;
-        std::memcpy(&result, &results[lane * size], size);
-        ASSERT_EQ(result, run(op, mode, lanes[lane])) << name_of(op) << " at " << int{bits} << " bits";
+    const OperandRule& src = info.srcs[op == Op::bcsel ? 1 : 0];
+    const bool are_apart = has(info.properties, OpProperty::conversion) || src.bits != 0 || info.dest.bits != 0;
+    for (const uint8_t from : {1, 8, 16, 32, 64}) {
+      for (const uint8_t to : {1, 8, 16, 32, 64}) {
+        if (has_size(src, from) && has_size(info.dest, to) && (are_apart || from == to))
+          compare_many_with_one(op, {to, from}, random);
       }
     }
   }

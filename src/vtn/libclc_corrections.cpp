@@ -15,6 +15,12 @@ struct Body {
     const std::array arguments = {x.def(), faulty.params.size() > 1 ? b.param(1) : nullptr};
     return {b, b.call(&faulty, std::span(arguments).first(faulty.params.size()))};
   }
+  /// Calls another built-in of one parameter.
+  Var call(std::string_view name, const Var& x) const {
+    nir::Function* callee = b.shader().add_function(name, faulty.params.first(1), faulty.return_type);
+    callee->linkage = nir::Linkage::import_;
+    return {b, b.call(callee, std::array{x.def()})};
+  }
   /// Stores through the last parameter.
   void store(const Var& integer) const {
     Def* pointer = b.deref_cast(b.param(faulty.params.size() - 1), nir::scalar_type(BaseType::uint32));
@@ -50,6 +56,17 @@ Var exp2(const Body& body, const Var& x) {
   const Var is_denormal = x < -126.0;
   const Var result = body.original(bcsel(is_denormal, x + 64.0, x));
   return bcsel(is_denormal, result * 0x1p-64, result);
+}
+
+// libclc rounds a sum that holds the square of x, which costs up to 57 ULPs just below 4 and 8.
+Var erfc(const Body& body, const Var& x) {
+  // x erfc(x) exp(x * x) in 1 / (x * x), for x from 3 to 11, interpolated at Chebyshev nodes to within 2e-8.
+  constexpr std::array kTail = {0.564189442, -0.282066043, 0.421122331, -0.990770498, 2.49845068, -3.90230748};
+  const Var far = fmin(x, 11.0);
+  const Var square = far * far;
+  const Var decay = body.call("_Z3expf", -square);
+  const Var tail = polynomial(frcp(square), kTail) * (1.0 - ffma(far, far, -square)) / far * decay;
+  return bcsel(x > 3.0, tail, body.original(x));
 }
 
 // Near zero and at infinity, where libclc goes wrong on the negative side, the function is even.
@@ -93,6 +110,7 @@ constexpr Correction kCorrections[] = {
     {"_Z5cospid", 1, cospi},
     {"_Z5tanpif", 1, tanpi},
     {"_Z5tanpid", 1, tanpi},
+    {"_Z4erfcf", 1, erfc},
     {"_Z3expf", 1, exp},
     {"_Z4exp2f", 1, exp2},
     {"_Z8lgamma_rfPi", 2, lgamma_r},

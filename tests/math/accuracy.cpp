@@ -20,7 +20,8 @@ Column special_values(nir::FloatFormat format, unsigned arity) {
   if (arity < 2) {
     values.insert(values.end(),
                   {least_normal - 1, format.encode(1.0) - 1, format.encode(1.0) + 1, format.encode(0.5) - 1});
-    for (const double value : {0.25, 1.5, 2.5, 10.0, 0x1p23, 0x1p23 + 1, 0x1p52 + 1, 0x1p53})
+    for (const double value :
+         {0.25, 1.5, 2.5, 0x1.fffffcp2, 10.0, 92.0, 140.0, 0x1p1000, 0x1p23, 0x1p23 + 1, 0x1p52 + 1, 0x1p53})
       values.push_back(format.encode(value));
   }
   for (size_t i = 0, count = values.size(); i < count; ++i) values.push_back(values[i] | format.sign_bit());

@@ -39,7 +39,8 @@ std::string imports(const std::string& name) {
 
 // A function from float to float. In `expression`, `$` is its parameter.
 std::string define(const std::string& name, std::string expression, const std::string& kind = "Export") {
-  if (const size_t at = expression.find('$'); at != std::string::npos) expression.replace(at, 1, "%" + name + "_x");
+  if (const size_t at = expression.find('$'); at != std::string::npos)
+    expression.replace(at, 1, concat("%", name, "_x"));
   return concat(linkage(name, kind), "%", name, " = OpFunction %float None %unary\n%", name,
                 "_x = OpFunctionParameter %float\n%", name, "_entry = OpLabel\n%", name, "_y = ", expression,
                 "\nOpReturnValue %", name, "_y\nOpFunctionEnd\n");

@@ -164,7 +164,7 @@ const Function kFunctions[] = {
     {"atan", "f", 5, 2, IS(std::atan(x))},
     {"atan2", "ff", 6, 2, IS(std::atan2(x, y))},
     {"atanh", "f", 5, 2, IS(std::atanh(x))},
-    {"atanpi", "f", 5, 2, IS(std::isinf(x) ? Expected::within(std::copysign(0.5L, x), 0) : std::atan(x) / kPi)},
+    {"atanpi", "f", 5, 2, IS(std::atan(x) / kPi)},
     {"atan2pi", "ff", 6, 2, IS(std::atan2(x, y) / kPi)},
     {"cbrt", "f", 2, 2, IS(std::cbrt(x))},
     {"ceil", "f", 0, 0, IS(std::ceil(x))},
@@ -268,6 +268,13 @@ void make_integers(Column& column, unsigned bits) {
   }
 }
 
+// At a zero or an infinity, results such as exp(0) = 1 and atan2pi(inf, -inf) = 0.75 are prescribed exactly.
+bool is_prescribed(Sample s, size_t arity, Real result) {
+  const auto is_edge = [](Real x) { return x == 0 || std::isinf(x); };
+  return (is_edge(s.x) || (arity == 2 && is_edge(s.y))) && std::fabs(result) <= 2 && result != 0 &&
+         std::fabs(std::remainder(result, 0.25L)) < 0x1p-60L * std::fabs(result);
+}
+
 void check(const Function& function, unsigned bits, unsigned width, bool optimize) {
   const std::string_view kinds = function.signature.substr(0, function.signature.find('>'));
   const auto type_of = [&](char kind) {
@@ -291,7 +298,9 @@ void check(const Function& function, unsigned bits, unsigned width, bool optimiz
     const Sample s{operand(0), operand(1), operand(2), bits};
     const Expected expected = function.reference(s);
     const Real found = read('f', results.first[i]);
-    if (expected.absolute < 0)
+    if (expected.absolute < 0 && is_prescribed(s, kinds.size(), expected.value))
+      errors.check(ulp_error(found, expected.value, bits), 0.01, {s.x, s.y}, found, expected.value);
+    else if (expected.absolute < 0)
       errors.check(ulp_error(found, expected.value, bits), bound, {s.x, s.y, s.z}, found, expected.value);
     else if (expected.absolute != kInfinity)
       errors.check(std::fabs(found - expected.value), expected.absolute, {s.x, s.y, s.z}, found, expected.value);

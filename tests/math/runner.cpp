@@ -38,10 +38,10 @@ class ModuleWriter {
       operands += concat(" ", pointer, "_value");
     }
     const std::string result = element(call.result);
-    if (call.second_result) operands += " " + element(*call.second_result);
+    if (call.second_result) operands += concat(" ", element(*call.second_result));
     body_ += concat("%result = ", call.set.empty() ? call.instruction : "OpExtInst", " ", type(call.result),
-                    call.set.empty() ? "" : " %set " + call.instruction, operands, " ", call.literals, "\nOpStore ",
-                    result, " %result\n");
+                    call.set.empty() ? "" : concat(" %set ", call.instruction), operands, " ", call.literals,
+                    "\nOpStore ", result, " %result\n");
   }
 
   std::string text() const {
@@ -87,7 +87,7 @@ class ModuleWriter {
     const std::string pointer =
         declare(value + "_pointer", concat("OpTypePointer ", is_kernel_ ? "CrossWorkgroup " : "StorageBuffer ", value));
     if (is_kernel_) {
-      signature_ += " " + pointer;
+      signature_ += concat(" ", pointer);
       parameters_ += concat(buffer, " = OpFunctionParameter ", pointer, "\n");
       body_ += concat(buffer, "_element = OpInBoundsPtrAccessChain ", pointer, " ", buffer, " %i\n");
     } else {
@@ -98,7 +98,7 @@ class ModuleWriter {
       decorations_ += concat("OpDecorate ", buffer, "_array ArrayStride ", stride_of(numbers), "\nOpDecorate ", buffer,
                              "_block Block\nOpMemberDecorate ", buffer, "_block 0 Offset 0\nOpDecorate ", buffer,
                              " DescriptorSet 0\nOpDecorate ", buffer, " Binding ", num_buffers_, "\n");
-      interface_ += " " + buffer;
+      interface_ += concat(" ", buffer);
       body_ += concat(buffer, "_element = OpAccessChain ", pointer, " ", buffer, " %zero %i\n");
     }
     ++num_buffers_;

@@ -94,8 +94,8 @@ bool lower_explicit_io(Shader& shader, const AddressFormats& formats) {
   Arena scratch(shader.memory());
   const Modes modes = modes_with_formats(formats);
   require_settled_layouts(shader, modes);
-  prepare_kernel_arguments(shader, modes);
-  bool progress = lower_variable_initializers(shader, modes_to_initialize(shader, modes, scratch));
+  bool progress = prepare_kernel_arguments(shader, modes);
+  progress |= lower_variable_initializers(shader, modes_to_initialize(shader, modes, scratch));
   progress |= lower_var_copies(shader, modes);
   progress |= lower_memcpy(shader, modes);
 

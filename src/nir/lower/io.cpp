@@ -46,7 +46,10 @@ class IoLowering {
 
   Def* lower(Builder& b, Instr& instr) {
     b_ = &b;
-    if (const auto* root = instr.try_as<DerefVar>()) start(*root);
+    if (const auto* root = instr.try_as<DerefVar>()) {
+      start(*root);
+      return find(root) ? &instr : nullptr;
+    }
     const auto has_place = [&](const Def* def) { return find(def) != nullptr; };
     if (std::ranges::none_of(instr.srcs(), has_place)) return nullptr;
     if (instr.op == Op::deref_array || instr.op == Op::deref_struct) {

@@ -71,7 +71,8 @@ void copy_escaping_arguments(Function& kernel, Arena& scratch) {
 
 }  // namespace
 
-void prepare_kernel_arguments(Shader& shader, Modes modes) {
+bool prepare_kernel_arguments(Shader& shader, Modes modes) {
+  const uint32_t num_functions = shader.num_functions;
   Arena scratch(shader.memory());
   const std::span<bool> is_called = scratch.array<bool>(shader.num_functions);
   for_each_instr(shader, [&](const Instr& instr) {
@@ -82,6 +83,7 @@ void prepare_kernel_arguments(Shader& shader, Modes modes) {
     if (is_called[entry->function->index]) entry->function = add_wrapper(*entry->function, scratch);
     if (modes.contains(Mode::function_temp)) copy_escaping_arguments(*entry->function, scratch);
   }
+  return shader.num_functions != num_functions;
 }
 
 }  // namespace spinir::nir

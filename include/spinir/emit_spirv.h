@@ -38,3 +38,9 @@ SPINIR_API spinir_result spinir_shader_emit_spirv(spinir_context* context, const
 /// Fails as spinir_shader_emit_spirv() would, judging only what the entry point reaches.
 SPINIR_API spinir_result spinir_shader_can_emit_spirv(spinir_context* context, const spinir_shader* shader,
                                                       const spinir_emit_spirv_options* options);
+
+/// From words to words: translates, runs `passes` as spinir_shader_run_passes() does unless that is null, and emits.
+/// The target also takes what the input declares, and a version of zero is the input's.
+SPINIR_API spinir_result spinir_recompile(spinir_context* context, const uint32_t* words, size_t num_words,
+                                          const char* passes, const spinir_emit_spirv_options* options,
+                                          spinir_blob** output);

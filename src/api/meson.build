@@ -8,6 +8,7 @@ core_sources += files(
   'module.cpp',
   'options.cpp',
   'passes.cpp',
+  'recompile.cpp',
   'shader.cpp',
   'spec_constants.cpp',
   'translate.cpp',

@@ -1,5 +1,7 @@
 #include "backend/backend.h"
 
+#include <algorithm>
+
 #include "spinir/nir/clone.h"
 #include "spinir/nir/optimize.h"
 #include "spinir/nir/specialize.h"
@@ -15,14 +17,21 @@ const nir::EntryPoint* chosen_entry_point(const nir::Shader& shader, const Optio
   return &nir::find_entry_point(shader, name, options.stage);
 }
 
+bool is_invariant(const nir::Variable* variable) {
+  const auto says_so = [](const nir::Decorations* of) { return has(of->qualifiers, nir::Qualifier::invariant); };
+  return says_so(&variable->decorations) ||
+         std::ranges::any_of(variable->type->without_arrays()->members, says_so, &nir::Member::decorations);
+}
+
 void substitute_and_fold(nir::Shader& shader, const Options& options) {
   const bool substituted = !shader.open_constants.empty() &&
                            nir::specialize(shader, {.values = options.overrides, .close_rest = !options.keep_open});
-  if (options.optimize) {
-    nir::optimize(shader);
-  } else if (substituted) {
-    nir::optimize(shader, nir::Step::fold | nir::Step::control_flow);
-  }
+  // With no step at all, the optimiser still takes the freedoms from what an invariant output depends on.
+  const nir::Step steps = options.optimize ? nir::Step::all
+                          : substituted    ? nir::Step::fold | nir::Step::control_flow
+                                           : nir::Step::none;
+  if (steps != nir::Step::none || std::ranges::any_of(shader.variables, is_invariant))
+    nir::optimize(shader, {.steps = steps, .scratch = options.scratch});
 }
 
 }  // namespace

@@ -25,13 +25,15 @@ struct Options {
   bool keep_open = false;
   /// Whether the optimiser runs after substitution.
   bool optimize = true;
+  /// Memory to work in, which saves allocations when many shaders are compiled. It is reset.
+  Arena* scratch = nullptr;
 };
 
 /// Why a target cannot take an entry point, or nothing if it can.
 using Refusal = std::optional<Error>;
 
 /// The first steps of every back end, in this order: prunes to the entry point, substitutes the overrides, and folds
-/// what depends on them, array lengths and the workgroup size too.
+/// what depends on them, array lengths and the workgroup size too. If the options name no entry point, all stay.
 void prepare(nir::Shader& shader, const Options& options);
 
 /// The same, on a copy.

@@ -305,6 +305,22 @@ TEST_F(Api, LinksPrunesAndReflects) {
   EXPECT_FALSE(contains(text_of(json), "storage_buffer"));
 }
 
+TEST_F(Api, RecompilesWordsThroughPasses) {
+  const Words words = square();
+  spinir_blob* blob = nullptr;
+  ASSERT_EQ(spinir_recompile(context, words.data(), words.size(), "lower_system_values", nullptr, &blob),
+            SPINIR_SUCCESS);
+  const auto* first = reinterpret_cast<const uint32_t*>(blob->data);
+  const Words output(first, first + blob->size / sizeof(uint32_t));
+  spinir_blob_destroy(blob);
+  EXPECT_EQ(output[1], words[1]);
+  EXPECT_TRUE(contains(nir(output), "global_invocation_id"));
+  EXPECT_EQ(spinir_recompile(context, words.data(), words.size(), "lower_explicit_io", nullptr, &blob),
+            SPINIR_ERROR_UNSUPPORTED);
+  EXPECT_EQ(spinir_recompile(context, words.data(), 3, nullptr, nullptr, &blob), SPINIR_ERROR_INVALID);
+  EXPECT_EQ(blob, nullptr);
+}
+
 TEST_F(Api, EmitsSpirvForATarget) {
   options.flags = SPINIR_TRANSLATE_OPEN_SPEC_CONSTANTS;
   translate(square());

@@ -288,23 +288,12 @@ class Alu {
     return e_.bitcast(bits, result_type(e_.wished_base(&alu_)));
   }
 
-  // Whether the entry points round this way without being told.
-  bool has_default_rounding() const {
-    if (alu_.rounding == nir::Rounding::none || alu_.bit_size() > alu_.src(0)->bit_size()) return true;
-    const auto mode = alu_.rounding == nir::Rounding::rtz ? nir::ExecutionMode::rounding_mode_rtz
-                                                          : nir::ExecutionMode::rounding_mode_rte;
-    return alu_.rounding <= nir::Rounding::rtz &&
-           std::ranges::any_of(e_.shader.entry_points[0]->modes, [&](const nir::ModeSetting& setting) {
-             return setting.mode == mode && setting.operands[0]->value == alu_.bit_size();
-           });
-  }
-
   Id convert_float(Id type, Id from) {
     const bool saturates = has(alu_.flags, InstrFlags::saturate);
-    if (!saturates && has_default_rounding()) return finish(spv::Op::FConvert, {type, from}, false);
+    if (!saturates && has_default_rounding(e_.shader, alu_)) return finish(spv::Op::FConvert, {type, from}, false);
     const Id result = e_.writer.read(spv::Op::FConvert, {type, from}, traits_);
     if (saturates) e_.types.decorate(result, spv::Decoration::SaturatedToLargestFloat8NormalConversionEXT);
-    if (!has_default_rounding())
+    if (!has_default_rounding(e_.shader, alu_))
       e_.types.decorate(result, spv::Decoration::FPRoundingMode, {*mapping::to_spirv_fp_rounding_mode(alu_.rounding)});
     return result;
   }
@@ -318,7 +307,6 @@ class Alu {
     return convert_float(result_type(widens ? float_result() : encoded), from);
   }
 
-  // A module may be allowed to convert narrow values but not to shuffle them, so the whole vector is widened first.
   Id convert() {
     const Def* def = alu_.src(0);
     const bool is_float = alu_.op == Op::f2f;
@@ -328,14 +316,13 @@ class Alu {
     const bool widens = def->bit_size() < alu_.bit_size();
     const spv::Op op = is_float || widens ? rule_.op : spv::Op::SConvert;
     const BaseType base = is_float ? float_result() : op == spv::Op::UConvert ? unsigned_result() : integer_result();
-    const bool whole_first = widens && def->bit_size() < 32 && def->num_components() <= 4;
-    const Id operand = whole_first ? e_.value(def, from) : source(0, from);
-    const Id type = e_.types.vector_type(base, operand->components);
-    const Id converted = is_float ? convert_float(type, operand) : finish(op, {type, operand});
-    if (!whole_first) return converted;
-    Lanes lanes;
-    for (unsigned i = 0; i < alu_.num_components(); ++i) lanes.add({converted, alu_.swizzle(0)[i]});
-    return e_.gather(lanes, base);
+    if (widens && e_.only_stores(from)) {
+      Lanes lanes;
+      for (unsigned i = 0; i < alu_.num_components(); ++i) lanes.add(e_.lane(def, alu_.swizzle(0)[i], from));
+      return e_.gather_widened(lanes, op, base);
+    }
+    const Id operand = source(0, from);
+    return is_float ? convert_float(result_type(base), operand) : finish(op, {result_type(base), operand});
   }
 
   Emitter& e_;

@@ -137,7 +137,9 @@ Id Declarations::declare_aggregate(const Constant& value, Id as_type) {
   const bool is_splat = value.kind == ConstantKind::splat;
   const bool is_matrix = as_type->is(spv::Op::TypeCooperativeMatrixKHR);
   const uint32_t count = is_matrix ? 1 : value.type->num_children();
-  if (is_splat && (count > kMostConstituents || value.type->length.open)) {
+  if (is_splat && as_type->components == 0 &&
+      (count > kMostConstituents || value.type->length.open ||
+       features_.is_listed(Capability::ReplicatedCompositesEXT))) {
     const Id repeated = part(value.elements[0], 0);
     return writer_.declare(
         is_open(repeated) ? spv::Op::SpecConstantCompositeReplicateEXT : spv::Op::ConstantCompositeReplicateEXT,

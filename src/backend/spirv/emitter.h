@@ -108,6 +108,10 @@ class Emitter final : private Declarations::Addresses {
   /// The cheapest way to put components together.
   Id gather(const Lanes& lanes, BaseType base);
   Id extract(Lane lane);
+  /// Whether the target has scalars of this type in memory, but no arithmetic, constants or shuffles for them.
+  bool only_stores(BaseType base);
+  /// Converts the values that the lanes come from, and only then puts the lanes together.
+  Id gather_widened(const Lanes& lanes, spv::Op conversion, BaseType base);
   /// To a type of the same size in all.
   Id bitcast(Id value, Id type);
   Id glsl(spv::glsl::Op function, Operands type_and_arguments, Trait traits = Trait::none);
@@ -218,6 +222,8 @@ Id emit_system_value(Emitter& e, const Instr& instr);
 void emit_body(Emitter& e, Id first_label);
 /// The image of a handle, which may be a sampled image.
 Id image_of(Emitter& e, Id handle);
+/// Whether a conversion between floats rounds as the entry points do without being told.
+bool has_default_rounding(const nir::Shader& shader, const Instr& conversion);
 /// Rewrites the ops that Vulkan has no instruction for, and the control flow that it cannot express.
 void legalize(nir::Shader& shader, const Target& target);
 

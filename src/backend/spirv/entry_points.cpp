@@ -19,6 +19,8 @@ bool is_input_or_output(Mode mode) {
 
 // The neighbouring stages, or the fixed functions, see these whether or not the shader uses them.
 bool is_always_declared(const nir::Variable& variable) {
+  // One block in shared memory may be what zeroes the others.
+  if (variable.mode == Mode::shared) return variable.initializer && has(variable.type->flags, nir::TypeFlags::block);
   if (variable.mode == Mode::system) return switches_on_sample_shading(variable);
   return variable.mode == Mode::shader_in || variable.mode == Mode::shader_out || variable.mode == Mode::node_payload;
 }
@@ -160,12 +162,12 @@ void Emitter::emit_entry_point(const EntryPoint& entry) {
   writer.modes.append(writer.keep(writer.create(spv::Op::EntryPoint, Operands(operands))));
 }
 
-// LocalSizeId needs maintenance4, which came with SPIR-V 1.6. The built-in does not, but it holds for the whole module.
+// LocalSizeId needs the feature maintenance4. The built-in does not, but it holds for the whole module.
 void Emitter::emit_mode(const EntryPoint& entry, const nir::ModeSetting& setting, Section& section) {
   spv::ExecutionMode mode = *mapping::to_spirv_execution_mode(setting.mode);
   bool has_ids = takes_ids(setting.mode);
   if (setting.mode == ExecutionMode::local_size && is_open(setting)) {
-    const Id size = features.has_version(6) ? nullptr : workgroup_size();
+    const Id size = workgroup_size();
     if (size && !size->notes)
       types.decorate(writer.keep(size), spv::Decoration::BuiltIn, {spv::BuiltIn::WorkgroupSize});
     has_ids = !size;

@@ -22,7 +22,7 @@ Id emit_call(Emitter& e, const Instr& instr, const Rule&) {
     const Id argument = e.value_of_type(instr.src(i), signature->arg(i + 1));
     // An argument must be a whole variable, or an element of an array of handles, unless it may be a variable pointer.
     const bool is_whole = argument->is(spv::Op::Variable) || argument->is(spv::Op::FunctionParameter);
-    if (is_pointer_type(argument->type) && !is_whole && storage_of(argument) == StorageClass::Workgroup)
+    if (is_pointer_type(argument->type) && !is_whole && storage_of(argument) != StorageClass::UniformConstant)
       e.allow_variable_pointer(argument->type);
     operands.emplace_back(argument);
   }

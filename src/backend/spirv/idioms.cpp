@@ -170,6 +170,9 @@ Id quotient(const Sketch& s) {
 
 Id step(const Sketch& s) {
   const Id below = s.arg(0);
+  const bool is_reached = is(below, FOrdGreaterThanEqual) || is(below, FUnordGreaterThanEqual);
+  if (is_reached && below->arg(0)->type == s.type() && equals(s.arg(1), 1) && equals(s.arg(2), 0))
+    return s.call(Glsl::Step, {below->arg(1), below->arg(0)});
   if (!is(below, FOrdLessThan) || below->arg(0)->type != s.type() || !equals(s.arg(1), 0) || !equals(s.arg(2), 1))
     return nullptr;
   return s.call(Glsl::Step, {below->arg(1), below->arg(0)});

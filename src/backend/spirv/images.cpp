@@ -256,10 +256,7 @@ void add_texel_operands(Emitter& e, const Instr& instr, BaseType texel, Access d
 
 Id emit_read(Emitter& e, const Instr& instr, const Rule& rule) {
   const Type* image = image_type(instr);
-  // The coordinate of an input attachment must be the constant (0, 0), however NIR spells it.
-  const Id coord = image->dim == Dim::subpass && !e.slot(instr.src(1)).value ? e.types.splat(e.types.index(0), 2)
-                                                                             : e.integer(instr.src(1));
-  OperandList operands{e.types.vector_type(image->base, 4), image_operand(e, instr), coord};
+  OperandList operands{e.types.vector_type(image->base, 4), image_operand(e, instr), e.integer(instr.src(1))};
   add_texel_operands(e, instr, static_cast<BaseType>(*instr.find(nir::Index::dest_type)), Access::visible, operands);
   return read_texel(e, instr, rule.opcode, operands, instr.op == Op::image_deref_sparse_load,
                     has(static_cast<Access>(*instr.find(nir::Index::access)), Access::volatile_));

@@ -1,5 +1,8 @@
 // Restates in plainer NIR what Vulkan has no instruction for.
 
+#include <algorithm>
+#include <limits>
+
 #include "backend/spirv/emitter.h"
 #include "nir/builder/formula.h"
 #include "spinir/nir/lower_control_flow.h"
@@ -135,6 +138,66 @@ std::optional<Var> expand(Builder& b, const Instr& alu) {
   }
 }
 
+// Rounds in the wide type, to a value that the narrow one holds exactly.
+Var narrow_with_rounding(Builder& b, const Instr& alu) {
+  constexpr std::array kRounders = {Op::fround_even, Op::fround_even, Op::ftrunc, Op::fceil, Op::ffloor};
+  b.flags = InstrFlags::none;
+  b.rounding = nir::Rounding::none;
+  const bool is_half = alu.bit_size() == 16;
+  const double most = is_half ? 65504.0 : std::numeric_limits<float>::max();
+  const Var x = operand(b, alu, 0);
+  const Var exponent = isub(imax(frexp_exp(x), is_half ? -13 : -125), is_half ? 11 : 24);
+  Var rounded = ldexp(Alu{kRounders[static_cast<unsigned>(alu.rounding)]}(ldexp(x, ineg(exponent))), exponent);
+  if (alu.rounding == nir::Rounding::rtz || alu.rounding == nir::Rounding::rd) rounded = fmin(rounded, most);
+  if (alu.rounding == nir::Rounding::rtz || alu.rounding == nir::Rounding::ru) rounded = fmax(rounded, -most);
+  const Var is_finite = classify(Op::fisfinite, x);
+  return Var(bcsel(is_finite, rounded, x)).converted(Op::f2f, alu.bit_size());
+}
+
+bool is_rounded_store(const Instr& instr) {
+  const auto* store = instr.try_as<nir::StoreDeref>();
+  if (!store || store->write_mask() != nir::bit_mask(store->value()->num_components())) return false;
+  const Mode mode = store->deref()->mode();
+  return store->deref()->type()->base == BaseType::float16 &&
+         (mode == Mode::ssbo || mode == Mode::global || mode == Mode::shader_out);
+}
+
+// Vulkan allows FPRoundingMode only on halves that do nothing but go to a buffer or an output.
+void lower_rounding(nir::Function& function) {
+  Vector<bool> is_computed_with(function.num_instrs, function.shader.memory());
+  for (const nir::Block& block : function.blocks()) {
+    for (const Instr& instr : block.instrs()) {
+      if (is_rounded_store(instr)) continue;
+      for (const Def* source : instr.srcs()) is_computed_with[source->index] = true;
+    }
+    if (block.operand) is_computed_with[block.operand->index] = true;
+  }
+  nir::rewrite(function, [&](Builder& b, Instr& instr) -> Def* {
+    const bool is_lowered =
+        instr.op == Op::f2f && is_computed_with[instr.index] && !has_default_rounding(b.shader(), instr);
+    return is_lowered ? narrow_with_rounding(b, instr).def() : nullptr;
+  });
+}
+
+// An argument cannot point into a local, so the callee gets a copy of that part.
+Def* pass_whole_variables(Builder& b, nir::Call& call) {
+  const nir::Cursor before = b.cursor;
+  Def* changed = nullptr;
+  for (unsigned i = 0; i < call.num_srcs; ++i) {
+    Def* part = call.src(i);
+    if (part->shape != nir::Shape::pointer(Mode::function_temp) ||
+        (part->op != Op::deref_array && part->op != Op::deref_struct))
+      continue;
+    Def* whole = call.srcs()[i] = b.deref_var(b.function().add_local(part->type()));
+    b.copy_deref(whole, part);
+    b.cursor.before = call.next;
+    if (!has(call.callee()->params[i].decorations.qualifiers, nir::Qualifier::by_value)) b.copy_deref(part, whole);
+    b.cursor = before;
+    changed = &call;
+  }
+  return changed;
+}
+
 // The memory whose types differ in SPIR-V from those of locals.
 constexpr nir::Modes kDecoratedModes = {Mode::ubo,           Mode::ssbo,        Mode::push_const, Mode::global,
                                         Mode::shared,        Mode::system,      Mode::shader_in,  Mode::shader_out,
@@ -155,13 +218,30 @@ bool needs_splitting(const nir::CopyDeref& copy, const Target& target) {
 
 }  // namespace
 
+bool has_default_rounding(const nir::Shader& shader, const Instr& conversion) {
+  const nir::Rounding rounding = conversion.rounding;
+  if (rounding == nir::Rounding::none || conversion.bit_size() >= conversion.src(0)->bit_size()) return true;
+  const auto mode =
+      rounding == nir::Rounding::rtz ? nir::ExecutionMode::rounding_mode_rtz : nir::ExecutionMode::rounding_mode_rte;
+  return rounding <= nir::Rounding::rtz &&
+         std::ranges::any_of(shader.entry_points[0]->modes, [&](const nir::ModeSetting& setting) {
+           return setting.mode == mode && setting.operands[0]->value == conversion.bit_size();
+         });
+}
+
 void legalize(nir::Shader& shader, const Target& target) {
   bool splits_copies = false;
+  bool has_rounding = false;
   nir::rewrite(shader, [&](Builder& b, Instr& instr) -> Def* {
+    has_rounding |= instr.op == Op::f2f && instr.rounding != nir::Rounding::none;
+    if (auto* call = instr.try_as<nir::Call>()) return pass_whole_variables(b, *call);
     if (const auto* copy = instr.try_as<nir::CopyDeref>()) splits_copies |= needs_splitting(*copy, target);
     const std::optional<Var> expanded = instr.kind() == nir::OpKind::alu ? expand(b, instr) : std::nullopt;
     return expanded ? expanded->def() : nullptr;
   });
+  for (nir::Function* function : shader.functions) {
+    if (has_rounding) lower_rounding(*function);
+  }
   if (splits_copies) nir::lower_var_copies(shader, kDecoratedModes);
   nir::lower_control_flow(shader, nir::ControlFlowOptions::spirv());
 }

@@ -1,7 +1,6 @@
 #include <bit>
 
 #include "backend/spirv/emitter.h"
-#include "spinir/nir/evaluate.h"
 
 namespace spinir::backend::spirv {
 namespace {
@@ -48,29 +47,25 @@ Id emit_load(Emitter& e, const Instr& instr, const Rule&) {
   return has(load.access(), Access::volatile_) ? e.writer.keep(result) : result;
 }
 
-// A target may store narrow scalars that it cannot have as constants. They are then converted from wider ones.
-Id narrowed_constant(Emitter& e, const Def* constant, Id type) {
-  const bool is_half = type->narrow == Narrow::float16;
-  const Capability arithmetic = is_half                        ? Capability::Float16
-                                : type->narrow == Narrow::int8 ? Capability::Int8
-                                                               : Capability::Int16;
-  if (e.features.is_listed(arithmetic)) return e.value(constant, type->base);
-  const BaseType wide = is_half ? BaseType::float32 : BaseType::uint32;
+// Where narrow scalars can only be stored, constants and shuffles of them are made in 32 bits.
+Id stored_value(Emitter& e, const Def* def, Id type) {
+  const Id value = e.value_of_type(def, type);
+  const bool is_converted = value->op >= spv::Op::UConvert && value->op <= spv::Op::FConvert;
+  if (type->narrow == Narrow::none || value->is(spv::Op::Load) || is_converted || !e.only_stores(type->base))
+    return value;
+  const spv::Op conversion = is_float(type->base) ? spv::Op::FConvert : spv::Op::SConvert;
   Lanes lanes;
-  for (unsigned i = 0; i < type->components; ++i) {
-    const uint64_t bits = constant->op == Op::load_const ? constant->value(i) : 0;
-    lanes.add({e.types.scalar(wide, is_half ? nir::encode_float(nir::decode_float(bits, 16), 32) : bits), 0});
-  }
-  return e.writer.pure(is_half ? spv::Op::FConvert : spv::Op::SConvert, {type, e.gather(lanes, wide)});
+  for (unsigned i = 0; i < type->components; ++i) lanes.add(e.lane(def, i, type->base));
+  return e.writer.pure(
+      conversion,
+      {type, e.gather_widened(lanes, conversion, is_float(type->base) ? BaseType::float32 : BaseType::uint32)});
 }
 
 Id emit_store(Emitter& e, const Instr& instr, const Rule&) {
   const auto& store = instr.as<nir::StoreDeref>();
   const Id pointer = e.pointer(store.deref(), store.access());
   const Id type = loaded_type(e, pointer, store.deref());
-  const bool is_narrow_constant = type->narrow != Narrow::none && !e.slot(store.value()).value;
-  const Id value =
-      is_narrow_constant ? narrowed_constant(e, store.value(), type) : e.value_of_type(store.value(), type);
+  const Id value = stored_value(e, store.value(), type);
   if (is_pointer_type(type)) e.allow_variable_pointer(type);
   const auto write = [&](Id to, Id part, uint32_t align) {
     OperandList operands{to, part};
@@ -89,7 +84,11 @@ Id emit_store(Emitter& e, const Instr& instr, const Rule&) {
             ? e.writer.pure(spv::Op::AccessChain,
                             {e.types.pointer_type(storage_of(pointer), type->arg(0)), pointer, index}, pointer->traits)
             : e.writer.pure(spv::Op::UntypedAccessChainKHR, {pointer->type, type, pointer, index}, pointer->traits);
-    write(component, e.extract(lane_of(value, i)), 0);
+    const bool is_wide_first = e.only_stores(type->base) && !value->is(spv::Op::Load);
+    write(component,
+          is_wide_first ? e.writer.pure(value->op, {type->arg(0), e.extract(lane_of(value->arg(0), i))})
+                        : e.extract(lane_of(value, i)),
+          0);
   }
   return nullptr;
 }

@@ -56,7 +56,8 @@ void allow_descriptor_index(Emitter& e, const nir::Variable& variable, Trait tra
 // Vulkan wants the decoration on the very operand of an access, and drivers want it on what that is made from.
 Id make_non_uniform(Emitter& e, Id value) {
   if (has(value->traits, Trait::non_uniform) || value->is(spv::Op::Variable)) return value;
-  if (value->is(spv::Op::Load) || value->is(spv::Op::Image))
+  if ((value->is(spv::Op::Load) && storage_of(value->arg(0)) == StorageClass::UniformConstant) ||
+      value->is(spv::Op::Image))
     return e.writer.pure(value->op, {value->type, make_non_uniform(e, value->arg(0))}, Trait::non_uniform);
   if (value->is(spv::Op::SampledImage)) {
     return e.writer.read(value->op,

@@ -22,11 +22,13 @@ std::vector<uint32_t> write(nir::Shader& shader, const Options& options) {
   const Target& target = options.target;
   check_kind(shader, target);
   legalize(shader, target);
-  Arena scratch(shader.memory(), kFirstScratchBytes);
+  Arena own_scratch(shader.memory(), kFirstScratchBytes);
+  Arena& scratch = options.scratch ? *options.scratch : own_scratch;
   Dialect dialect{.storage_buffer_class = target.version >= spirv_version(3) ||
                                           target.lists_extension("SPV_KHR_storage_buffer_storage_class")};
   // Each new attempt switches on one more choice of the dialect, so there are three at most.
-  for (;; scratch.reset()) {
+  for (;;) {
+    scratch.reset();
     Emitter emitter(shader, options, dialect, scratch);
     std::vector<uint32_t> words = emitter.run();
     if (emitter.needed == dialect) return words;

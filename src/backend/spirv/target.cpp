@@ -14,21 +14,26 @@ Target Target::vulkan(unsigned minor) {
   return target;
 }
 
-Target Target::of_module(const spv::Module& module) {
+Target Target::of_module(const spv::Module& module) { return of_module(module.words()); }
+
+// Only the first few instructions matter, so a module in the host's byte order is not indexed for this. What is wrong
+// with it is for its translation to report.
+Target Target::of_module(std::span<const uint32_t> words) {
+  if (words.size() < spv::kHeaderWords || words[0] != spv::kMagic) {
+    Arena arena(std::pmr::new_delete_resource());
+    return of_module(spv::Module(words, arena));
+  }
   Target target;
-  target.version = module.version();
-  target.generator = module.words()[2];
-  for (const spv::Instruction op : module.declarations()) {
-    if (op.opcode() == spv::Op::MemoryModel) break;
-    if (op.opcode() == spv::Op::Capability) target.add_capability(op.data[1]);
+  target.version = words[1];
+  target.generator = words[2];
+  for (words = words.subspan(spv::kHeaderWords); !words.empty();) {
+    const spv::Instruction op{words.data()};
+    if (op.size() < 2 || op.size() > words.size() || op.opcode() == spv::Op::MemoryModel) break;
+    if (op.opcode() == spv::Op::Capability) target.add_capability(words[1]);
     if (op.opcode() == spv::Op::Extension) target.add_extension(op.operands_from(1).string());
+    words = words.subspan(op.size());
   }
   return target;
-}
-
-Target Target::of_module(std::span<const uint32_t> words) {
-  Arena arena(std::pmr::new_delete_resource());
-  return of_module(spv::Module(words, arena));
 }
 
 spv::CapabilitySet Target::for_translation() const {

@@ -308,7 +308,10 @@ Id Declarations::declare_type(const Type& type, Form form) {
     case TypeKind::pointer: return pointer_type(type.mode, type.element);
     case TypeKind::image: return declare_image(type);
     case TypeKind::sampler: return writer_.declare(spv::Op::TypeSampler, {});
-    case TypeKind::sampled_image: return sampled_image_type(this->type(type.element));
+    case TypeKind::sampled_image:
+      // A texel buffer has no sampler, and SPIR-V 1.6 no longer lets it say so.
+      if (type.element->dim == Dim::buffer && features_.has_version(6)) return this->type(type.element);
+      return sampled_image_type(this->type(type.element));
     case TypeKind::acceleration_structure: return writer_.declare(spv::Op::TypeAccelerationStructureKHR, {});
     case TypeKind::buffer:
       return writer_.declare(spv::Op::TypeBufferEXT,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backend/spirv/emitter.h"
+#include "spinir/nir/evaluate.h"
 
 namespace spinir::backend::spirv {
 namespace {
@@ -194,6 +195,33 @@ Id Emitter::gather(const Lanes& lanes, BaseType base) {
   for (const Lane& lane : lanes.all())
     alike.add(lane.source->base == joined ? lane : scalar_lane(bitcast(extract(lane), types.vector_type(joined))));
   return bitcast(join(*this, alike.all()), types.vector_type(base, lanes.count));
+}
+
+bool Emitter::only_stores(BaseType base) {
+  const auto lists = [&](Capability capability) { return features.is_listed(capability); };
+  if (bit_size(base) == 8 && is_integer(base))
+    return lists(Capability::StorageBuffer8BitAccess) && !lists(Capability::Int8);
+  if (bit_size(base) != 16 || base == BaseType::bfloat16) return false;
+  const bool stores = lists(Capability::StorageBuffer16BitAccess) || lists(Capability::StoragePushConstant16) ||
+                      lists(Capability::StorageInputOutput16);
+  return stores && !lists(is_float(base) ? Capability::Float16 : Capability::Int16);
+}
+
+Id Emitter::gather_widened(const Lanes& lanes, spv::Op conversion, BaseType base) {
+  Lanes wide;
+  for (auto [source, index] : lanes.all()) {
+    if (source->is(spv::Op::Bitcast) && is_integer(source->base) && source->arg(0)->narrow == source->narrow)
+      source = source->arg(0);
+    if (!is_literal(source)) {
+      wide.add({writer.pure(conversion, {types.vector_type(base, source->components), source}), index});
+      continue;
+    }
+    uint64_t bits = constant_bits(source).value_or(0);
+    if (conversion == spv::Op::FConvert) bits = nir::encode_float(nir::decode_float(bits, 16), bit_size(base));
+    if (conversion == spv::Op::SConvert) bits = nir::sign_extend(bits, bit_size(source->base));
+    wide.add({types.scalar(base, bits), 0});
+  }
+  return gather(wide, base);
 }
 
 Id Emitter::bitcast(Id value, Id type) {

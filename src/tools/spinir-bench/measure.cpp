@@ -20,26 +20,25 @@ bool is_free(std::string_view op) {
 }
 
 // An exception ends the child here; it must not unwind into the parent's loop.
-[[noreturn]] void run_child(const std::function<Result()>& measure, int pipe) noexcept {
+[[noreturn]] void run_child(const std::function<void()>& fill, std::span<std::byte> bytes, int pipe) noexcept {
   alarm(kTimeoutSeconds);
-  const Result result = measure();
-  _exit(write(pipe, &result, sizeof(result)) == sizeof(result) ? 0 : 1);
+  fill();
+  _exit(write(pipe, bytes.data(), bytes.size()) == std::ssize(bytes) ? 0 : 1);
 }
 
 }  // namespace
 
-Result isolated(const std::function<Result()>& measure) {
+bool run_isolated(const std::function<void()>& fill, std::span<std::byte> bytes) {
   std::array<int, 2> ends{};
   const pid_t child = pipe(ends.data()) == 0 ? fork() : -1;
   if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
-  if (child == 0) run_child(measure, ends[1]);
+  if (child == 0) run_child(fill, bytes, ends[1]);
 
   close(ends[1]);
-  Result result;
-  const bool finished = read(ends[0], &result, sizeof(result)) == sizeof(result);
+  const bool finished = read(ends[0], bytes.data(), bytes.size()) == std::ssize(bytes);
   close(ends[0]);
   waitpid(child, nullptr, 0);
-  return finished ? result : Result{};
+  return finished;
 }
 
 uint64_t count_operations(std::string_view text) {

@@ -16,6 +16,10 @@ namespace spinir::bench {
 
 enum class Status : uint8_t { crashed, rejected, ok };
 
+inline std::string_view name_of(Status status) {
+  return std::array{"crashed", "rejected", "ok"}[static_cast<size_t>(status)];
+}
+
 /// The figures of one entry point, in the order of a table's columns.
 enum Column : uint8_t { kTranslateNs, kOptimizeNs, kPeakBytes, kOperations, kNumColumns };
 
@@ -32,8 +36,16 @@ struct Job {
   const char* label = nullptr;  ///< Starts each message.
 };
 
-/// Runs `measure` in a child process, so that a crash or a hang costs one row.
-Result isolated(const std::function<Result()>& measure);
+/// Runs `fill` in a child process and brings back what it leaves in `bytes`. Returns false if the child dies.
+bool run_isolated(const std::function<void()>& fill, std::span<std::byte> bytes);
+
+/// Runs `measure` so that a crash or a hang costs one row.
+template <class Measure>
+auto isolated(const Measure& measure) {
+  decltype(measure()) result;
+  const bool finished = run_isolated([&] { result = measure(); }, std::as_writable_bytes(std::span(&result, 1)));
+  return finished ? result : decltype(result){};
+}
 
 /// The time of the fastest of at least three runs, repeated for about 4 ms.
 template <class Run>

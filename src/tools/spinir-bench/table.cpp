@@ -13,7 +13,6 @@ namespace {
 
 using Rows = std::vector<const Row*>;
 
-constexpr std::array kStatusNames = {"crashed", "rejected", "ok"};
 constexpr int kNameWidth = 14, kCountWidth = 9, kFigureWidth = 12;
 
 struct Ratio {
@@ -91,6 +90,7 @@ std::vector<Row> read_manifest(const std::string& path) {
     Row& row = rows.emplace_back();
     for (std::string* field : {&row.file, &row.stage, &row.entry}) std::getline(fields, *field, '\t');
     require(!fields.fail(), path, ":", number, ": a row needs a file, a stage and an entry point, parted by tabs");
+    std::getline(fields, row.environment, '\t');
   }
   return rows;
 }
@@ -99,7 +99,7 @@ std::string format_results(std::span<const Row> rows, Result Row::* compiler) {
   std::string text = "file\tstage\tentry\tstatus\ttranslate_ns\toptimize_ns\tpeak_bytes\toperations\n";
   for (const Row& row : rows) {
     const Result& result = row.*compiler;
-    text += concat(row.file, "\t", row.stage, "\t", row.entry, "\t", kStatusNames[static_cast<size_t>(result.status)]);
+    text += concat(row.file, "\t", row.stage, "\t", row.entry, "\t", result.status);
     for (const auto& figure : result.figures) text += figure ? concat("\t", *figure) : "\t";
     text += '\n';
   }

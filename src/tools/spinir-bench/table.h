@@ -13,6 +13,7 @@ struct Row {
   std::string file;  ///< Relative to the manifest.
   std::string stage;
   std::string entry;
+  std::string environment;  ///< Empty if the manifest has no such column.
   Result ours{};
   Result mesa{};
 };

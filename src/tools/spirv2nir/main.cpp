@@ -91,6 +91,8 @@ class Job {
     vtn::Options options = options_;
     const std::vector<nir::SpecValue> values = tools::parse_specialization(arguments_.spec, module);
     options.specialization = values;
+    const spv::CapabilitySet capabilities = backend::spirv::Target::of_module(module).for_translation();
+    if (arguments_.kind == Output::spirv) options.capabilities = &capabilities;
     nir::ShaderPtr shader = context_.translate(file_.words, options);
     nir::validate(*shader);
     return shader;

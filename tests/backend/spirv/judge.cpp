@@ -119,7 +119,7 @@ std::string objections(std::span<const uint32_t> output, std::span<const uint32_
   std::string found;
   for (const Rules& rules : rules_for(output[1])) {
     found = validate(output, rules);
-    if (found.empty() || validate(original, rules).empty()) break;
+    if (found.empty() || original.empty() || validate(original, rules).empty()) break;
   }
   return found;
 }

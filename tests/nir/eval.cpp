@@ -13,7 +13,8 @@ namespace {
 uint64_t parse_value(const std::string& word, nir::BaseType type) {
   const unsigned bits = nir::bit_size(type);
   if (word == "true" || word == "false") return word == "true" ? 1 : 0;
-  const bool is_real = !word.starts_with("0x") && (nir::is_float(type) || word.find('.') != std::string::npos);
+  const bool is_real =
+      !word.starts_with("0x") && (nir::is_float(type) || word.find_first_of(".en") != std::string::npos);
   return is_real ? nir::encode_float(std::stod(word), bits) : std::stoull(word, nullptr, 0) & nir::bit_mask(bits);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <tuple>
 
 #include "spinir/util/error.h"
 
@@ -54,7 +55,7 @@ Bindings::Bindings(const Statics& statics, const Code& code, const Launch& launc
   std::vector<const Binding*> sorted;
   sorted.reserve(launch.bindings.size());
   for (const Binding& binding : launch.bindings) sorted.push_back(&binding);
-  std::ranges::stable_sort(sorted, {}, slot_of);
+  std::ranges::sort(sorted, {}, [](const Binding* binding) { return std::pair(slot_of(binding), binding); });
   for (const Variable* variable : statics.shader.variables) {
     if (!is_resource(*variable)) continue;
     const Decorations& decorations = variable->decorations;
@@ -236,7 +237,7 @@ void Bindings::map_addresses(const Launch& launch) {
   for (uint32_t i = 0; i < objects.size(); ++i) {
     if (objects[i].address != 0 && object_of(objects[i].address) >= kMaxObjects) candidates.push_back(i);
   }
-  std::ranges::stable_sort(candidates, {}, [&](uint32_t i) { return std::pair(objects[i].address, ~size_of(i)); });
+  std::ranges::sort(candidates, {}, [&](uint32_t i) { return std::tuple(objects[i].address, ~size_of(i), i); });
   for (const uint32_t index : candidates) {
     const uint64_t end = objects[index].address + size_of(index);
     if (by_address_.empty() || end > by_address_.back().end)

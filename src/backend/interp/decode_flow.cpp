@@ -179,7 +179,7 @@ void Decoder::initialize_globals() {
     }
   }
   // An initializer can bring in another variable, so the list grows.
-  for (size_t i = 0; i < globals_.size(); ++i) {  // NOLINT(modernize-loop-convert)
+  for (size_t i = 0; i < globals_.size(); ++i) {
     const Variable& variable = *globals_[i];
     if (variable.initializer) emit_initializer(*this, variable);
     if (variable.mode != Mode::system || !addressed.contains(object_of(variable))) continue;

@@ -59,7 +59,7 @@ void run_atomic(Machine& m, const Step& step) {
     for (const unsigned lane : m.active()) {
       if (places[lane] % sizeof(T) != 0)
         m.fault(step.origin, lane, concat("an atomic access of ", sizeof(T), " bytes is not aligned to its size"));
-      auto* place = reinterpret_cast<T*>(places[lane]);  // NOLINT(performance-no-int-to-ptr)
+      auto* place = reinterpret_cast<T*>(places[lane]);
       results[lane] = place ? apply(m, step, lane, std::atomic_ref(*place)) : 0;
       if (uint8_t* shadow = m.undefined(reinterpret_cast<std::byte*>(place))) track_undefined(m, step, lane, shadow);
     }

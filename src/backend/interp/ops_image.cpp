@@ -201,7 +201,7 @@ const Descriptor& image_descriptor(const Machine& m, const Step& step, unsigned 
 }
 
 const Sampler& sampler_of(const Machine& m, const Step& step, unsigned lane, Pointer handle) {
-  return descriptor_of(m, step, lane, handle, true).sampler.value();  // NOLINT(bugprone-unchecked-optional-access)
+  return descriptor_of(m, step, lane, handle, true).sampler.value();
 }
 
 void set_texel(const Machine& m, const Step& step, unsigned lane, const Texel& texel) {

@@ -96,7 +96,7 @@ class CopyPlanner {
  public:
   explicit CopyPlanner(bool may_merge) : may_merge_(may_merge) {}
 
-  // NOLINTNEXTLINE(misc-no-recursion): types nest no deeper than kMaxTypeDepth.
+  // It recurses no deeper than kMaxTypeDepth.
   void add(const Type* dest, uint64_t dest_offset, const Type* source, uint64_t source_offset) {
     if (++parts_ > kMaxCopyParts) fail(ErrorCode::limit, "a copy has more than ", kMaxCopyParts, " parts");
     const bool is_composite = dest->is_indexable() || dest->is(TypeKind::struct_);

@@ -33,7 +33,7 @@ class Dispatcher {
       std::vector<std::jthread> helpers;
       try {
         for (uint64_t i = count_threads(); i > 1; --i) helpers.emplace_back([this] { work(); });
-      } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads do the same work.
+      } catch (const std::system_error&) {  // Fewer threads do the same work.
       }
       work();
     }

@@ -131,7 +131,7 @@ void Statics::write(std::byte* dest, const Type* type, const Constant& value) co
   write(dest, type, value, budget);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): types nest no deeper than kMaxTypeDepth.
+// It recurses no deeper than kMaxTypeDepth.
 void Statics::write(std::byte* dest, const Type* type, const Constant& value, uint64_t& budget) const {
   if (value.kind == ConstantKind::zero || type->size == 0) return;
   require(budget-- != 0, "the elements of an initializer's type overlap");

@@ -18,7 +18,9 @@ void check_element_type(const Slot& slot, const Array& array, const std::string&
   const nir::BaseType wanted = scalar_type_of(slot).value_or(array.type);
   const bool is_packed =
       !nir::is_float(wanted) && !nir::is_float(array.type) && nir::bit_size(array.type) <= nir::bit_size(wanted);
-  require(wanted == array.type || is_packed, path, " holds ", array.type, ", but ", slot, " holds ", wanted);
+  // A kernel takes memory of any type as bytes.
+  require(wanted == array.type || is_packed || wanted == nir::BaseType::uint8, path, " holds ", array.type, ", but ",
+          slot, " holds ", wanted);
 }
 
 Array read_buffer(const Slot& slot, const std::string& path) {

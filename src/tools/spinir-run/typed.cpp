@@ -106,7 +106,7 @@ class Encoder {
     if (size > bytes_.size()) bytes_.resize(size);
   }
 
-  // NOLINTNEXTLINE(misc-no-recursion): types nest no deeper than kMaxTypeDepth.
+  // It recurses no deeper than kMaxTypeDepth.
   bool fill(const Type& type, uint64_t offset) {
     if (!is_composite(type)) return put(base_of(type), offset);
     for (uint32_t i = 0; is_open_ended(type) ? used_ < values_.size() : i < type.num_children(); ++i) {
@@ -157,7 +157,7 @@ class Printer {
   Printer(const pipe::Bytes& bytes, bool is_hexadecimal, size_t limit)
       : bytes_(bytes), is_hexadecimal_(is_hexadecimal), left_(limit) {}
 
-  // NOLINTNEXTLINE(misc-no-recursion): types nest no deeper than kMaxTypeDepth.
+  // It recurses no deeper than kMaxTypeDepth.
   void print(const Type& type, uint64_t offset) {
     if (left_ != 0) --left_;
     if (!is_composite(type)) return print_scalar(base_of(type), offset);

@@ -16,5 +16,8 @@ dependencies:
   - nlohmann_json=3.12.0
   - libpng=1.6.59
   - zlib=1.3.2
+  - libvulkan-headers=1.4.341.0
+  - libvulkan-loader=1.4.341.0
+  - libdrm=2.4.129
   # Testing
   - gtest=1.18.0

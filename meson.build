@@ -70,7 +70,13 @@ import('pkgconfig').generate(
 meson.override_dependency('spinir', declare_dependency(include_directories: 'include', link_with: spinir_shared))
 
 subdir('src/backend/interp')
+vulkan_dep = dependency('vulkan', version: '>= 1.4.341', include_type: 'system', required: get_option('vulkan'))
+drm_dep = dependency('libdrm', include_type: 'system', required: get_option('vulkan'))
+with_vulkan = vulkan_dep.found() and drm_dep.found()
 subdir('src/pipe')
+if with_vulkan
+  subdir('src/drivers/layer')
+endif
 
 if get_option('tools') or get_option('tests')
   spirv_tools_dep = dependency('SPIRV-Tools', version: '>= 2025.1', include_type: 'system')

@@ -12,4 +12,8 @@ subdir('api')
 if get_option('tools')
   subdir('backend/spirv')
   subdir('tools')
+  if with_vulkan
+    subdir('vulkan')
+    subdir('conformance')
+  endif
 endif

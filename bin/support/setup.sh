@@ -82,3 +82,14 @@ make_targets() {
   [[ $(ninja -C "$build" -n "$@" 2>&1) == *"no work to do"* ]] && return
   if [[ -t 2 ]]; then ninja -C "$build" "$@" >&2; else ninja -C "$build" --quiet "$@" >&2; fi
 }
+
+# Prints the directory that has a release of the Vulkan layer and its manifest. Run it in a subshell.
+build_layer() {
+  set -e
+  enter_environment
+  configure release -Dtests=false
+  make_targets src/drivers/layer/libVkLayer_spinir_recompile.so
+  echo "$build/src/drivers/layer"
+}
+
+want_piglit() { want_debian_packages "piglit on Zink" piglit mesa-vulkan-drivers libgl1-mesa-dri libegl1 libgles2; }

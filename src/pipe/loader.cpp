@@ -1,8 +1,15 @@
 #include "pipe/loader.h"
 
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdio>
+#include <cstdlib>
 #include <map>
 
 #include "pipe/interp/device.h"
+#include "pipe/vulkan/device.h"
 
 namespace spinir::pipe {
 namespace {
@@ -12,7 +19,12 @@ struct Driver {
   std::vector<DeviceEntry> (*probe)();
 };
 
-constexpr std::array kDrivers = {Driver{"interp", probe_interp}};
+constexpr std::array kDrivers = {
+    Driver{"interp", probe_interp},
+#ifdef SPINIR_VULKAN
+    Driver{"vulkan", probe_vulkan},
+#endif
+};
 
 /// The selector of each device.
 std::vector<std::string> selectors(const std::vector<DeviceEntry>& devices) {
@@ -22,6 +34,50 @@ std::vector<std::string> selectors(const std::vector<DeviceEntry>& devices) {
   for (const DeviceEntry& device : devices)
     names.push_back(concat(device.info.driver, ":", counts[device.info.driver]++));
   return names;
+}
+
+[[noreturn]] void fail_to_find(const std::string& wanted) {
+  std::string known;
+  for (const std::string& name : selectors(list_devices())) known += concat(known.empty() ? "" : ", ", name);
+  fail(ErrorCode::not_found, "there is no device ", wanted, "; the devices are ", known);
+}
+
+/// Zero unless the path leads to a character device.
+dev_t node_number(const std::string& path) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 && S_ISCHR(status.st_mode) ? status.st_rdev : 0;
+}
+
+/// `place` is a render node or a link to one, or a PCI address, perhaps without its domain.
+bool is_at(const DeviceInfo& info, std::string place) {
+  if (place.starts_with('/')) return node_number(place) != 0 && node_number(place) == node_number(info.render_node);
+  std::ranges::transform(place, place.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return !info.pci_address.empty() && (info.pci_address == place || info.pci_address == "0000:" + place);
+}
+
+/// The two tags of DRI_PRIME: `pci-0000_02_00_0`, and a vendor's and a device's id as in `1002:73bf`.
+bool has_tag(const DeviceInfo& info, const std::string& tag) {
+  std::string bus = "pci-" + info.pci_address;
+  std::ranges::replace_if(bus, [](char letter) { return letter == ':' || letter == '.'; }, '_');
+  std::array<char, 20> ids{};
+  std::snprintf(ids.data(), ids.size(), "%04x:%04x", info.vendor_id, info.device_id);
+  return (!info.pci_address.empty() && tag == bus) || tag == ids.data();
+}
+
+/// The first of a driver's devices, unless DRI_PRIME chooses another of its GPUs.
+const DeviceEntry& default_device(const std::vector<DeviceEntry>& devices) {
+  const auto gpus =
+      std::ranges::count_if(devices, [](const auto& device) { return device.info.kind != DeviceKind::cpu; });
+  const char* setting = std::getenv("DRI_PRIME");
+  if (!setting || *setting == '\0' || gpus == 0) return devices[0];
+  std::string tag = setting;
+  if (tag.ends_with('!')) tag.pop_back();
+  uint32_t index = 0;
+  if (std::from_chars(tag.data(), tag.data() + tag.size(), index).ptr == tag.data() + tag.size())
+    return devices[std::min<size_t>(index, gpus - 1)];
+  const auto found = std::ranges::find_if(devices, [&](const auto& device) { return has_tag(device.info, tag); });
+  if (found == devices.end()) fail_to_find(concat("for DRI_PRIME=", setting));
+  return *found;
 }
 
 }  // namespace
@@ -36,14 +92,16 @@ std::vector<DeviceEntry> list_devices(std::string_view driver) {
 }
 
 std::unique_ptr<Device> open_device(std::string_view selector) {
-  const std::vector<DeviceEntry> devices = list_devices(selector.substr(0, selector.find(':')));
+  const std::string_view first = selector.substr(0, selector.find(':'));
+  const bool has_driver = std::ranges::find(kDrivers, first, &Driver::name) != kDrivers.end();
+  const std::vector<DeviceEntry> devices = list_devices(has_driver ? first : "");
+  if (has_driver && selector == first && !devices.empty()) return default_device(devices).open();
+  const std::string place(selector.substr(has_driver ? std::min(first.size() + 1, selector.size()) : 0));
   const std::vector<std::string> names = selectors(devices);
   for (size_t i = 0; i < devices.size(); ++i) {
-    if (selector == names[i] || selector == devices[i].info.driver) return devices[i].open();
+    if (selector == names[i] || is_at(devices[i].info, place)) return devices[i].open();
   }
-  std::string known;
-  for (const std::string& name : selectors(list_devices())) known += concat(known.empty() ? "" : ", ", name);
-  fail(ErrorCode::not_found, "there is no device '", selector, "'; the devices are ", known);
+  fail_to_find(concat("'", selector, "'"));
 }
 
 }  // namespace spinir::pipe

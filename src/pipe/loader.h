@@ -15,7 +15,8 @@ struct DeviceEntry {
 /// The devices of one driver, or of all. A driver whose library or hardware is absent has none.
 std::vector<DeviceEntry> list_devices(std::string_view driver = {});
 
-/// Opens `DRIVER` or `DRIVER:INDEX`. Throws ErrorCode::not_found with the names that there are.
+/// Opens `DRIVER`, which heeds DRI_PRIME, `DRIVER:INDEX` or `[DRIVER:]PLACE`, where a place is a render node or a PCI
+/// address. Throws ErrorCode::not_found with the names that there are.
 std::unique_ptr<Device> open_device(std::string_view selector);
 
 }  // namespace spinir::pipe

@@ -1,7 +1,11 @@
-# Each device appends to these two lists.
-pipe_sources = files('loader.cpp', 'queue.cpp', 'regions.cpp')
+# Each device appends to these three lists.
+pipe_sources = files('checks.cpp', 'loader.cpp', 'queue.cpp', 'regions.cpp')
 pipe_deps = [spinir_core_dep, dependency('threads')]
+pipe_args = []
 subdir('interp')
+if with_vulkan
+  subdir('vulkan')
+endif
 
-pipe = static_library('spinir-pipe', pipe_sources, dependencies: pipe_deps, pic: true)
+pipe = static_library('spinir-pipe', pipe_sources, cpp_args: pipe_args, dependencies: pipe_deps, pic: true)
 spinir_pipe_dep = declare_dependency(link_with: pipe, dependencies: pipe_deps)

@@ -1,5 +1,7 @@
 #include <cstring>
 
+#include "pipe/checks.h"
+#include "pipe/color.h"
 #include "pipe/interp/resources.h"
 
 namespace spinir::pipe::host {
@@ -19,12 +21,8 @@ struct Box {
 const interp::Image& texels_of(const Image& image) { return static_cast<const HostImage&>(image).whole; }
 
 Box box_of(const Rows& rows, const Size& size) {
-  const uint64_t row_pitch = rows.row_pitch != 0 ? rows.row_pitch : size[0];
-  const uint64_t slice_pitch = rows.slice_pitch != 0 ? rows.slice_pitch : row_pitch * size[1];
-  if (!rows.buffer) return {rows.host + rows.offset, row_pitch, slice_pitch};
-  const __uint128_t span = __uint128_t{slice_pitch} * (size[2] - 1) + __uint128_t{row_pitch} * (size[1] - 1) + size[0];
-  const auto clamped = static_cast<uint64_t>(std::min<__uint128_t>(span, UINT64_MAX));
-  return {bytes_of({rows.buffer, rows.offset, clamped}).data(), row_pitch, slice_pitch};
+  const Rows checked = checked_rows(rows, size);
+  return {(rows.buffer ? rows.buffer->mapped : rows.host) + rows.offset, checked.row_pitch, checked.slice_pitch};
 }
 
 Box box_of(const ImagePlace& place, const Size& size) {
@@ -64,10 +62,7 @@ interp::Image view_of(const ImageView& view) {
   const interp::Image& whole = texels_of(*view.image);
   require(view.format.size() == info.format.size() && interp::is_supported(view.format),
           "a view's format does not fit its image");
-  require(view.levels != 0 && uint64_t{view.first_level} + view.levels <= info.levels,
-          "a view's levels are not in its image");
-  require(view.layers != 0 && uint64_t{view.first_layer} + view.layers <= info.layers,
-          "a view's layers are not in its image");
+  check_view(view);
   interp::Image image{.format = view.format, .samples = info.samples};
   for (interp::ImageLevel level : std::span(whole.levels).subspan(view.first_level, view.levels)) {
     level.data += view.first_layer * level.slice_pitch;
@@ -146,12 +141,7 @@ struct Executor {
   void operator()(const Fill& command) const { fill(bytes_of(command.dest), command.pattern); }
 
   void operator()(const FillImage& command) const {
-    const TexelFormat format = command.dest.image->info.format;
-    interp::Texel color;
-    for (unsigned i = 0; i < 4; ++i)
-      color[i] = format.is_signed_integer() ? nir::sign_extend(command.color[i], 32) : command.color[i];
-    Bytes texel(format.size());
-    interp::encode_texel(format, color, texel.data());
+    const Bytes texel = encode_color(command.dest.image->info.format, command.color);
     const Size size = size_in(command.dest, command.extent);
     const Box box = box_of(command.dest, size);
     for (uint64_t z = 0; z < size[2]; ++z) {

@@ -1,7 +1,8 @@
 #include "pipe/interp/resources.h"
 
 #include <algorithm>
-#include <bit>
+
+#include "pipe/checks.h"
 
 namespace spinir::pipe::host {
 namespace {
@@ -67,9 +68,7 @@ HostImage::HostImage(const ImageInfo& description)
     : whole{.format = description.format, .samples = description.samples} {
   info = description;
   if (!interp::is_supported(info.format)) fail(ErrorCode::unsupported, "the interpreter lacks this texel format");
-  require(std::ranges::min(info.extent) != 0 && info.layers != 0 && info.samples != 0, "an image is empty");
-  require(info.levels != 0 && info.levels <= std::bit_width(std::ranges::max(info.extent)), "an image cannot have ",
-          info.levels, " levels");
+  check_shape(info);
   std::vector<uint64_t> offsets;
   uint64_t end = 0;
   for (uint32_t level = 0; level < info.levels; ++level) {
@@ -98,9 +97,7 @@ Shader::EntryInfo HostShader::entry_info(uint32_t entry) const {
 
 std::span<std::byte> bytes_of(const BufferRange& range) {
   if (!range.buffer) return {};
-  const uint64_t size = range.buffer->size;
-  require(range.offset <= size && range.size <= size - range.offset, range.size, " bytes at offset ", range.offset,
-          " are not within a buffer of ", size);
+  check_range(range);
   return {range.buffer->mapped + range.offset, range.size};
 }
 

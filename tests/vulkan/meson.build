@@ -1,0 +1,29 @@
+layer_environment = {'VK_ADD_LAYER_PATH': layer_dir}
+vulkan_test = executable(
+  'vulkan-test',
+  files('device_test.cpp', 'layer_test.cpp', 'target_test.cpp'),
+  dependencies: [spinir_pipe_dep, vulkan_target_dep, test_support_dep, gtest_dep],
+)
+test('vulkan', vulkan_test, env: layer_environment, depends: layer, protocol: 'gtest', timeout: 300)
+
+mock_vulkan = shared_library('vulkan', 'mock_vulkan.cpp', soversion: 1, dependencies: vulkan_headers_dep.partial_dependency(compile_args: true, includes: true))
+vulkan_tests = ['device']
+# Other programs cannot load a sanitised layer, and umockdev must be loaded ahead of the sanitiser.
+if not sanitized
+  vulkan_tests += ['loader', 'applications']
+endif
+foreach name : vulkan_tests
+  test(
+    'vulkan-' + name,
+    python,
+    args: [python_test_args, files('test_@0@.py'.format(name))],
+    env: layer_environment + {
+      'PYTHONPATH': meson.current_source_dir() / '../tools',
+      'SPINIR_RUN': spinir_run.full_path(),
+      'MOCK_VULKAN': mock_vulkan.full_path(),
+    },
+    depends: [spinir_run, layer, mock_vulkan],
+    protocol: 'tap',
+    timeout: 600,
+  )
+endforeach

@@ -27,10 +27,12 @@ uint64_t mix(uint64_t hash, std::string_view text) {
 }
 
 uint64_t mix(uint64_t hash, const Decorations& decorations) {
-  // The other fields seldom tell two structs apart. No decorations at all must leave the hash as it is.
-  const uint64_t bits =
+  // No decorations at all must leave the hash as it is.
+  uint64_t bits =
       uint64_t(decorations.qualifiers) << 32 | uint64_t(decorations.access) << 8 | uint64_t(decorations.builtin);
-  return hash + (bits + decorations.get(Field::location).value_or(0)) * 0x9e3779b97f4a7c15;
+  for (unsigned field = 0; field < kNumFields; ++field)
+    bits ^= std::rotl(uint64_t{decorations.get(Field(field)).value_or(0)}, 5 * field);
+  return hash + bits * 0x9e3779b97f4a7c15;
 }
 
 // Offsets that the table derives are no part of a type's identity.

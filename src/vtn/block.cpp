@@ -15,15 +15,11 @@ const Type* scalar_part(const Type* type) {
   return type->is(TypeKind::cooperative_matrix) ? type->element : type;
 }
 
-// The float controls are those of the result's size, or else of the first operand's.
+// The float controls are those of the result's size, or else, in a conversion or comparison, of the operands'.
 Translator::FloatMode float_mode_of(Translator& t, spv::Instruction op) {
   BaseType base = op.result_type_id() != 0 ? scalar_part(t.type(op.result_type_id()))->base : BaseType::void_;
-  const uint32_t first_operand = op.is<spv::ExtInst>() ? 5 : 3;
-  if (!is_float(base) && op.size() > first_operand) {
-    const Id id = op.data[first_operand];
-    const Slot* operand = t.slot(id);
-    if (operand && operand->value.type) base = scalar_part(operand->value.type)->base;
-  }
+  if (!is_float(base) && op.opcode() >= spv::Op::ConvertFToU && op.opcode() <= spv::Op::FUnordGreaterThanEqual)
+    base = scalar_part(t.value(op.as<spv::FNegate>().operand()).type)->base;
   return t.float_modes[is_float(base) ? bit_size(base) / 32 : 1];
 }
 

@@ -10,6 +10,7 @@ struct Phi {
   const Type* type;
   uint32_t first_slot;
   Def* temporary;  ///< In place of slots, for a stored type.
+  Access access;   ///< What restricts the accesses through any pointer that has come in so far.
 };
 
 struct PhiSource {
@@ -21,7 +22,7 @@ struct PhiSource {
 void prepare_phi(Translator& t, const Cfg& cfg, Node& node, spv::Phi op) {
   t.current = op;
   const Type* type = t.type(op.result_type());
-  auto* phi = t.scratch.make<Phi>(Phi{op, type, 0, nullptr});
+  auto* phi = t.scratch.make<Phi>(Phi{op, type, 0, nullptr, Access::none});
   if (is_stored(type)) {
     phi->temporary = t.temporary(type);
   } else {
@@ -51,13 +52,14 @@ void prepare_phi(Translator& t, const Cfg& cfg, Node& node, spv::Phi op) {
 
 void write_phi_sources(Translator& t, const Node& node) {
   for (const PhiSource* source = node.phi_sources; source; source = source->next) {
-    const Phi& phi = *source->phi;
+    Phi& phi = *source->phi;
     t.current = phi.op;
     const Value& value = t.value(source->value, phi.type);
     if (phi.temporary) {
       t.store(phi.temporary, value);
       continue;
     }
+    phi.access |= value.access & (Access::coherent | Access::volatile_);
     uint32_t leaf = 0;
     for_each_leaf(phi.type, [&](const Type* type) {
       t.ssa->write(phi.first_slot + leaf, *t.b.cursor.block, exact_leaf(value.defs()[leaf], type));
@@ -71,9 +73,10 @@ void handle(Translator& t, spv::Phi op) {
   // Loading makes a copy, which the next turn of a loop leaves alone.
   if (phi.temporary) return t.define(op.result(), t.load(phi.temporary, phi.type));
   uint32_t slot = phi.first_slot;
-  t.define(op.result(), make_leaves(t, phi.type, [&](const Type* leaf) {
-             return t.ssa->read(slot++, *t.b.cursor.block, leaf->shape);
-           }));
+  Value value =
+      make_leaves(t, phi.type, [&](const Type* leaf) { return t.ssa->read(slot++, *t.b.cursor.block, leaf->shape); });
+  value.access = phi.access;
+  t.define(op.result(), value);
 }
 
 }  // namespace spinir::vtn

@@ -228,6 +228,12 @@ class Evaluator {
 
 }  // namespace
 
-const Constant* evaluate_spec_constant_op(Translator& t, spv::SpecConstantOp op) { return Evaluator(t, op).run(); }
+const Constant* evaluate_spec_constant_op(Translator& t, spv::SpecConstantOp op) {
+  for (const auto kind : {spv::Decoration::FPRoundingMode, spv::Decoration::SaturatedConversion,
+                          spv::Decoration::SaturatedToLargestFloat8NormalConversionEXT}) {
+    if (t.module.find(op.result(), kind)) unsupported(kind, " on OpSpecConstantOp");
+  }
+  return Evaluator(t, op).run();
+}
 
 }  // namespace spinir::vtn

@@ -226,7 +226,16 @@ bool is_buffer_block(Translator& t, Id id) {
   spv::Instruction op = t.module.definition(id);
   while (op.is<spv::TypeArray>() || op.is<spv::TypeRuntimeArray>())
     op = t.module.definition(op.as<spv::TypeRuntimeArray>().element_type());
-  return t.module.find(op.result_id(), Decoration::BufferBlock) != nullptr;
+  // A struct may have many decorations, and many pointer types may ask.
+  void*& known = t.declared(op.result_id()).object;
+  if (!known) known = t.scratch.make<bool>(t.module.find(op.result_id(), Decoration::BufferBlock) != nullptr);
+  return *static_cast<bool*>(known);
+}
+
+bool has_declared_layouts(const Translator& t, Mode mode) {
+  if (t.is_kernel()) return true;
+  if (mode == Mode::shared) return t.module.declared.contains(Capability::WorkgroupMemoryExplicitLayoutKHR);
+  return mode != Mode::function_temp && mode != Mode::shader_temp;
 }
 
 const Type* make_pointer(Translator& t, spv::TypePointer op, const Type* pointee) {
@@ -235,7 +244,8 @@ const Type* make_pointer(Translator& t, spv::TypePointer op, const Type* pointee
   if (mode == Mode::uniform && t.is_kernel() && op.storage_class() == spv::StorageClass::UniformConstant &&
       !(pointee && pointee->without_arrays()->is_handle()))
     mode = Mode::constant;
-  const nir::Number stride = stride_of(t, op.result(), mode != Mode::global && is_block(pointee));
+  nir::Number stride = stride_of(t, op.result(), mode != Mode::global && is_block(pointee));
+  if (stride != nir::Number{} && !has_declared_layouts(t, mode)) stride = {};
   return t.types.pointer(mode, pointee ? type_in_mode(t, pointee, mode) : nullptr, stride);
 }
 
@@ -329,11 +339,7 @@ Mode mode_of(spv::StorageClass storage_class) {
 }
 
 const Type* type_in_mode(Translator& t, const Type* type, Mode mode) {
-  if (!type->has_layout || t.is_kernel()) return type;
-  const bool is_private = mode == Mode::function_temp || mode == Mode::shader_temp;
-  const bool is_plain_shared =
-      mode == Mode::shared && !t.module.declared.contains(Capability::WorkgroupMemoryExplicitLayoutKHR);
-  return is_private || is_plain_shared ? t.types.bare(type) : type;
+  return type->has_layout && !has_declared_layouts(t, mode) ? t.types.bare(type) : type;
 }
 
 bool is_unsized(const Type* type) {

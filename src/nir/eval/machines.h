@@ -49,7 +49,7 @@ struct Native : LaneMode {
   static R to_integer(A value, R /*type*/) {
     constexpr R kMin = std::numeric_limits<R>::min();
     constexpr R kMax = std::numeric_limits<R>::max();
-    if (value >= 2 * static_cast<A>(kMax / 2 + 1)) return kMax;
+    if (value >= 2 * static_cast<A>((kMax >> 1) + 1)) return kMax;
     if (value > static_cast<A>(kMin)) return static_cast<R>(value);
     return std::isnan(value) ? 0 : kMin;
   }

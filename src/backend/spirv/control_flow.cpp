@@ -52,6 +52,7 @@ class Body {
       if (state(block).is_skipped) continue;
       e_.writer.set_block(block);
       e_.forget_reads();
+      e_.stores.forget();
       if (!block.is_reachable()) {
         emit_unreachable(block);
       } else {
@@ -230,7 +231,7 @@ class Body {
     } else if (is_only_way && parent.is(ConstructKind::loop) && block.arm == 0 && !has_role_) {
       // The last block of the body becomes the continue target.
       state(*parent.arms[0]).loop_merge->operands()[1] = current_;
-      state(successor).label->live = false;
+      Writer::drop(state(successor).label);
       state(successor).continues = true;
     } else {
       branch(spv::Op::Branch, {edge(successor, block.slot)});

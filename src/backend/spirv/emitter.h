@@ -76,6 +76,33 @@ struct Lanes {
 Lane lane_of(Id value, unsigned index);
 Trait traits_of(const Instr& instr);
 
+/// NIR stores an aggregate leaf by leaf. This turns the stores that fill one in order into a single store again.
+class StoreMerger {
+ public:
+  explicit StoreMerger(Arena& arena) : runs_(&arena), stores_(&arena) {}
+
+  /// Takes an OpStore without memory operands to all of `deref`.
+  void add(Emitter& e, const Def* deref, Id store);
+  /// No store is moved past an instruction that could see it.
+  void notice(const Instr& instr);
+  void forget() {
+    runs_.clear();
+    stores_.clear();
+  }
+
+ private:
+  /// The stores so far to the first children of an aggregate. Each run is within a child of the one before.
+  struct Run {
+    const Def* aggregate;
+    size_t first;
+  };
+
+  Id merge(Emitter& e, Run run);
+
+  Vector<Run> runs_;
+  Vector<Id> stores_;
+};
+
 /// The state of writing one module.
 class Emitter final : private Declarations::Addresses {
  public:
@@ -183,6 +210,7 @@ class Emitter final : private Declarations::Addresses {
   nir::Function* function = nullptr;
   std::span<Slot> slots;
   std::span<Id> parameters;
+  StoreMerger stores{arena};
 
  private:
   struct VariableState {

@@ -124,6 +124,7 @@ void Emitter::emit(const Instr& instr) {
       scope && has(info.properties, nir::OpProperty::can_eliminate) &&
       static_cast<nir::Scope>(*scope) > nir::Scope::subgroup)
     refuse("Vulkan has ", instr.op, " for a subgroup only");
+  if (!has(info.properties, nir::OpProperty::can_reorder) && instr.op != Op::store_deref) stores.notice(instr);
   if (const Rule* rule = rule_for(instr.op)) {
     slot(&instr).value = rule->handler(*this, instr, *rule);
   } else if (has(info.properties, nir::OpProperty::system_value)) {

@@ -80,14 +80,19 @@ class Sum {
 
   /// If the scalars come from one vector, so that putting the vectors together as a matrix pays.
   Id as_product_of_parts(Trait traits) {
-    if (!std::all_of(scalars_.begin(), scalars_.begin() + count_, [](Id scalar) { return scalar; })) return nullptr;
-    const Id source = factor(0).source;
     Lanes factors;
+    Id source = nullptr;
+    unsigned from_source = 0;
     for (unsigned i = 0; i < count_; ++i) {
+      if (!scalars_[i] && count_ < kMostColumns) return nullptr;
       factors.add(factor(i));
-      if (factor(i).source != source) return nullptr;
+      const Id own = factors.items[i].source;
+      if (constant_bits(own)) continue;
+      if (own->components == 1 || (source && own != source)) return nullptr;
+      source = own;
+      ++from_source;
     }
-    if (source->components == 1 || (count_ < 3 && source->components != count_)) return nullptr;
+    if (!source || (from_source < 3 && (source->components != 2 || from_source != 2 || count_ != 2))) return nullptr;
     const Id matrix = construct_matrix(e_, std::span(vectors_).first(count_));
     return multiply(e_, matrix, e_.gather(factors, source->base), traits);
   }

@@ -61,6 +61,15 @@ Id stored_value(Emitter& e, const Def* def, Id type) {
       {type, e.gather_widened(lanes, conversion, is_float(type->base) ? BaseType::float32 : BaseType::uint32)});
 }
 
+// Whether no other invocation can write the vector, so that the components that stay may be read and written back.
+bool is_own(const Emitter& e, const nir::StoreDeref& store) {
+  const Mode mode = store.deref()->mode();
+  const bool shares_outputs =
+      e.has_stage(nir::Stage::tess_ctrl) || e.has_stage(nir::Stage::mesh) || e.has_stage(nir::Stage::task);
+  return !has(store.access(), Access::volatile_) &&
+         (mode == Mode::function_temp || mode == Mode::shader_temp || (mode == Mode::shader_out && !shares_outputs));
+}
+
 Id emit_store(Emitter& e, const Instr& instr, const Rule&) {
   const auto& store = instr.as<nir::StoreDeref>();
   const Id pointer = e.pointer(store.deref(), store.access());
@@ -70,11 +79,19 @@ Id emit_store(Emitter& e, const Instr& instr, const Rule&) {
   const auto write = [&](Id to, Id part, uint32_t align) {
     OperandList operands{to, part};
     e.add_memory_operands(operands, store.deref(), store.access(), align, store.memory_scope(), Access::available);
-    e.writer.effect(spv::Op::Store, operands);
+    return e.writer.effect(spv::Op::Store, operands);
   };
   if (store.write_mask() == nir::bit_mask(store.value()->num_components())) {
-    write(pointer, value, store.align());
+    e.stores.add(e, store.deref(), write(pointer, value, store.align()));
     return nullptr;
+  }
+  e.stores.forget();
+  if (std::popcount(store.write_mask()) > 1 && is_own(e, store) && type->narrow == Narrow::none) {
+    const Id old = e.writer.read(spv::Op::Load, {type, pointer});
+    Lanes lanes;
+    for (unsigned i = 0; i < type->components; ++i)
+      lanes.add((store.write_mask() >> i & 1) != 0 ? lane_of(value, i) : Lane{old, i});
+    return write(pointer, e.gather(lanes, type->base), store.align());
   }
   for (unsigned i = 0; i < type->components; ++i) {
     if ((store.write_mask() >> i & 1) == 0) continue;

@@ -18,6 +18,7 @@ core_sources += files(
   'pointers.cpp',
   'spirv.cpp',
   'stages.cpp',
+  'store_merger.cpp',
   'synchronization.cpp',
   'target.cpp',
   'types.cpp',

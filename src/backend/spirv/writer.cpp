@@ -168,6 +168,7 @@ void Writer::mark() {
   while (!pending_.empty()) {
     const Inst& inst = *pending_.back();
     pending_.pop_back();
+    if (!inst.live) continue;
     if (inst.type) keep(inst.type);
     keep_operands(inst);
     for (const Inst* note = inst.notes; note; note = note->next) keep_operands(*note);

@@ -135,6 +135,9 @@ class Writer {
     return inst;
   }
 
+  /// Takes keep() back, before anything has been marked.
+  static void drop(Id inst) { inst->live = false; }
+
   /// A type or constant. `is_new` is for the caller to add decorations once.
   Id declare(spv::Op op, Operands operands, const void* identity = nullptr, bool* is_new = nullptr);
   /// A variable or specialisation constant, which is never shared.

@@ -102,7 +102,7 @@ bool run(const Arguments& arguments) {
 
   if (!arguments.tsv.empty()) tools::write_file(arguments.tsv, format_results(rows, &Row::ours));
   if (!arguments.mesa_tsv.empty()) tools::write_file(arguments.mesa_tsv, format_results(rows, &Row::mesa));
-  const std::string summary = format_totals(rows) + (arguments.mesa.empty() ? "" : "\n" + format_ratios(rows));
+  const std::string summary = format_totals(rows) + (arguments.mesa.empty() ? "" : concat("\n", format_ratios(rows)));
   std::fputs(summary.c_str(), arguments.tsv == "-" || arguments.mesa_tsv == "-" ? stderr : stdout);
   return !arguments.check ||
          std::ranges::none_of(rows, [](const Row& row) { return row.ours.status == Status::crashed; });

@@ -57,6 +57,16 @@ class Compiler {
   /// Every step, each followed by the validator.
   Shader check() { return validate(lower(validate(optimize(validate(translate()))))); }
 
+  /// Has the SPIR-V back end write the shader, optimised and not. It may refuse, but not crash.
+  void emit(const Shader& shader) {
+    spinir_emit_spirv_options options{};
+    options.size = sizeof(options);
+    for (const uint32_t flags : {0U, uint32_t{SPINIR_EMIT_NO_OPTIMIZE}}) {
+      options.flags = flags;
+      spinir_shader_can_emit_spirv(context_.get(), shader.get(), &options);
+    }
+  }
+
   std::string print(const Shader& shader) {
     spinir_blob* text = nullptr;
     if (spinir_shader_print(context_.get(), shader.get(), &text) != SPINIR_SUCCESS) throw std::bad_alloc();
@@ -82,7 +92,9 @@ class Compiler {
 
 Result check_ours(const Job& job) {
   Compiler compiler(job);
-  return compiler.check() ? Result{.status = Status::ok} : compiler.failure();
+  if (!compiler.check()) return compiler.failure();
+  compiler.emit(compiler.translate());
+  return {.status = Status::ok};
 }
 
 Result measure_ours(const Job& job) {

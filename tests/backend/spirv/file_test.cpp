@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <random>
 
 #include "../../vtn/translate.h"
 #include "backend/spirv/spirv.h"
@@ -116,6 +117,33 @@ TEST(SpirvVtnFiles, ComeBackValid) {
     }
   }
   EXPECT_GT(count, 100U);
+}
+
+/// SPINIR_TEST_DAMAGE sets how many copies of each module are tried.
+TEST(SpirvVtnFiles, AreWrittenOrRefusedWhenDamaged) {
+  const char* setting = std::getenv("SPINIR_TEST_DAMAGE");
+  const unsigned copies = setting ? std::stoul(setting) : 40;
+  unsigned written = 0;
+  for (const std::string& path : case_files()) {
+    for (const Case& test : read_cases(path)) {
+      const std::vector<uint32_t> original = test.assemble();
+      std::mt19937 random(original.size());
+      for (unsigned copy = 0; copy < copies; ++copy) {
+        std::vector<uint32_t> words = original;
+        const size_t at = 5 + random() % (words.size() - 5);
+        words[at] = copy % 4 == 0 ? words[at] ^ 1U << random() % 16 : random() % words[3];
+        spirv::Options options;
+        options.keep_open = true;
+        options.optimize = copy % 3 == 0;
+        std::string warnings;
+        const backend::Refusal refusal =
+            backend::refusal_of([&] { spirv::generate(translate(test, words, warnings), options); });
+        ASSERT_TRUE(!refusal || refusal->code != ErrorCode::internal) << path << ": " << refusal->message;
+        written += refusal ? 0 : 1;
+      }
+    }
+  }
+  EXPECT_GT(written, 0U);
 }
 
 }  // namespace

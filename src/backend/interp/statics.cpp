@@ -145,7 +145,10 @@ void Statics::write(std::byte* dest, const Type* type, const Constant& value, ui
   } else {
     for (uint32_t i = 0; i < type->num_children(); ++i) {
       const Constant& element = *value.elements[value.kind == ConstantKind::splat ? 0 : i];
-      require(type->child_offset(i) + type->child(i)->size <= type->size, "an initializer's elements overlap");
+      // Under the scalar layout, the next object may start in the padding of a three-component vector.
+      const Type* child = type->child(i);
+      const uint32_t extent = child->is(TypeKind::vector) ? child->length.value * child->child(0)->size : child->size;
+      require(type->child_offset(i) + extent <= type->size, "an initializer's elements overlap");
       write(dest + type->child_offset(i), type->child(i), element, budget);
     }
   }

@@ -68,7 +68,10 @@ class Layout final : public Retyper {
     }
     Type sketch = *type;
     sketch.members = members;
-    sketch.flags |= TypeFlags::explicit_layout;
+    // Declared offsets would drop the padding at the end, which a kernel copies. The derived ones are the same.
+    const bool keeps_padding =
+        shader_.environment == Environment::opencl && rule_ == LayoutRule::opencl && end < type->size;
+    if (!keeps_padding) sketch.flags |= TypeFlags::explicit_layout;
     return shader_.types.intern(sketch);
   }
 

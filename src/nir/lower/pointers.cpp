@@ -326,11 +326,14 @@ class Lowerer {
       case Op::deref_mode_is: return replace(instr, mode_is(instr.as<DerefModeIs>()));
       case Op::ptr_to_int:
       case Op::ptr_equal:
-      case Op::ptr_diff: return replace(instr, compare(instr));
+      case Op::ptr_diff: return replace(instr, as_number(compare(instr)));
       default:
         for (Def*& src : instr.srcs()) src = find(src) ? as_deref(instr, src) : src;
     }
   }
+
+  // A def that yields a packed pointer still counts as that pointer, so arithmetic needs a copy of it.
+  Def* as_number(Def* def) { return find(def) ? b_.alu(Op::mov, {def}) : def; }
 
   Def* compare(const Instr& instr) {
     const Address& a = address_of(instr.src(0));

@@ -21,3 +21,4 @@ dependencies:
   - libdrm=2.4.129
   # Testing
   - gtest=1.18.0
+  - opencl-headers=2025.06.13

@@ -74,8 +74,13 @@ Value Generator::shader_bits(const Type* type) {
   if (is_kernel() || type->bits != 32) return {};
   const Id x = operand(type);
   if (rng_.one_in(4)) return compute(rng_.pick({Op::BitCount, Op::BitReverse}), type, {x});
-  if (rng_.one_in(3))
-    return extended(rng_.pick({Glsl::FindILsb, Glsl::FindUMsb, Glsl::FindSMsb}), OpenCl::Clz, type, {x});
+  if (rng_.one_in(3)) {
+    const Glsl search = rng_.pick({Glsl::FindILsb, Glsl::FindUMsb, Glsl::FindSMsb});
+    if (search != Glsl::FindSMsb) return extended(search, search, type, {x});
+    // Lavapipe 26.2 gives 0 for -1, so the operand is kept from being the negation of a power of two.
+    const Id cleared = compute(Op::BitwiseAnd, type, {x, splat(type, ~3U)}).id;
+    return extended(search, search, type, {compute(Op::BitwiseOr, type, {cleared, splat(type, 1)}).id});
+  }
   const uint32_t count = rng_.below(33);
   const Words field = {rng_.one_in(2) ? number(rng_.below(33 - count)) : index_below(33 - count), number(count)};
   if (rng_.one_in(3)) return compute(Op::BitFieldInsert, type, Words{x, operand(type)} + field);

@@ -13,6 +13,7 @@ core_sources += custom_target(
 )
 core_sources += files(
   'alias.cpp',
+  'array_copies.cpp',
   'copier.cpp',
   'dead_code.cpp',
   'dead_variables.cpp',

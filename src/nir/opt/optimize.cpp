@@ -62,6 +62,8 @@ class FunctionPipeline {
 
   void run() {
     settle(Trigger::variables);
+    if (!function_.locals.empty() && optimizer_.does(Step::forward) && join_array_copies(optimizer_, function_))
+      settle(Trigger::simplify);
     if (optimizer_.options.max_unroll_iterations == 0) return;
     for (unsigned nest = 0; nest < kMaxUnrolledNest && unroll_loops(optimizer_, function_); ++nest)
       settle(Trigger::simplify);

@@ -86,6 +86,9 @@ void shrink_vectors(Optimizer& optimizer, Function& function, std::span<Lanes> l
 /// Unrolls innermost loops, and says whether there were any. It leaves their exits for simplify() to fold.
 bool unroll_loops(Optimizer& optimizer, Function& function);
 
+/// Turns the stores that copy a constant array to a local into one copy, and says whether there were any.
+bool join_array_copies(Optimizer& optimizer, Function& function);
+
 /// Sets VariableFacts::addressed.
 void note_addresses(Optimizer& optimizer);
 void remove_dead_variables(Optimizer& optimizer);

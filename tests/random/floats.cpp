@@ -134,7 +134,11 @@ Value Generator::matrix_product(const Type* type) {
   const Type* right = op == Op::OuterProduct        ? other
                       : op == Op::MatrixTimesScalar ? type->component()
                                                     : types_.matrix(other, other->width());
-  const Id whole = emit(op, matrix->id, {operand(op == Op::OuterProduct ? type : matrix), operand(right)});
+  Words operands = {operand(op == Op::OuterProduct ? type : matrix), operand(right)};
+  // Lavapipe 26.2 can crash on the product of two transposes.
+  const auto is_transpose = [&](Id id) { return recipes_.contains(id) && recipes_.at(id).op == Op::Transpose; };
+  if (std::ranges::all_of(operands, is_transpose)) operands[1] = constant(right).id;
+  const Id whole = emit(op, matrix->id, operands);
   return compute(Op::CompositeExtract, type, {whole, rng_.below(other->width())}, range);
 }
 

@@ -44,7 +44,7 @@ TEST(Programs, AreTheSameWithEveryCompiler) {
       for (const std::byte byte : bytes) checksum = checksum * 31 + std::to_integer<uint32_t>(byte);
     }
   }
-  EXPECT_EQ(checksum, 2599796481U);
+  EXPECT_EQ(checksum, 3725981850U);
 }
 
 TEST(BackEnd, WritesValidModulesWithTheSameResults) {

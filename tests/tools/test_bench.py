@@ -28,6 +28,13 @@ class BenchTest(ProcessTest):
         self.assertEqual(ok["operations"], "4")
         self.assertRegex(summary, r"all +2 +1 +1 +0 ")
 
+    def test_beside_spirv_opt_each_file_has_times_and_sizes(self):
+        (row,), summary, _ = self.bench(self.manifest("main", "main"), "--spirv-opt")
+        self.assertEqual((row["file"], row["status"]), ("square.spv", "ok"))
+        self.assertGreater(int(row["specialize_ns"]), 0)
+        self.assertLessEqual(int(row["words"]), int(row["spirv_opt_words"]))
+        self.assertRegex(summary, r"all +1 +1 ")
+
     def test_a_crash_costs_one_row(self):
         # A row that dumps its module dies of the limit on file size, and the table goes to a pipe.
         limited = ["sh", "-c", 'ulimit -c 0; ulimit -f 0; exec "$@"', "sh", os.environ["SPINIR_BENCH"]]

@@ -16,6 +16,8 @@ using enum spv::Op;
 
 // How many instructions deep upper_bound() looks.
 constexpr unsigned kBoundDepth = 3;
+// How many instructions deep the largest idiom reaches below its last one.
+constexpr unsigned kIdiomDepth = 3;
 
 /// An instruction that is about to be written.
 struct Sketch {
@@ -170,8 +172,8 @@ Id quotient(const Sketch& s) {
 
 Id step(const Sketch& s) {
   const Id below = s.arg(0);
-  const bool is_reached = is(below, FOrdGreaterThanEqual) || is(below, FUnordGreaterThanEqual);
-  if (is_reached && below->arg(0)->type == s.type() && equals(s.arg(1), 1) && equals(s.arg(2), 0))
+  if (is(below, FUnordGreaterThanEqual) && below->arg(0)->type == s.type() && equals(s.arg(1), 1) &&
+      equals(s.arg(2), 0))
     return s.call(Glsl::Step, {below->arg(1), below->arg(0)});
   if (!is(below, FOrdLessThan) || below->arg(0)->type != s.type() || !equals(s.arg(1), 0) || !equals(s.arg(2), 1))
     return nullptr;
@@ -211,6 +213,20 @@ Id all_or_any(const Sketch& s, spv::Op combine) {
   return s.e.writer.pure(combine == LogicalAnd ? All : Any, {s.type(), last.source});
 }
 
+// Vulkan makes no such promise for most functions of GLSL.
+bool keeps_special_values(const nir::Shader& shader) {
+  return shader.entry_points[0]->find(nir::ExecutionMode::signed_zero_inf_nan_preserve) != nullptr;
+}
+
+// An idiom must not lower the precision of the arithmetic that it takes in.
+bool is_all_relaxed(std::span<const Operand> operands, unsigned depth) {
+  return depth == 0 || std::ranges::all_of(operands, [&](Operand operand) {
+           const Id value = operand.is_id() ? operand.id() : nullptr;
+           if (!value || (!value->is(ExtInst) && (value->op < FNegate || value->op > Dot))) return true;
+           return has(value->traits, Trait::relaxed_precision) && is_all_relaxed(value->operands(), depth - 1);
+         });
+}
+
 uint64_t bound_within(Id value, unsigned depth) {
   const uint64_t any = nir::bit_mask(bit_size(value->base));
   if (const auto bits = splat_bits(value)) return *bits;
@@ -232,6 +248,10 @@ uint64_t bound_within(Id value, unsigned depth) {
 }  // namespace
 
 Id find_idiom(Emitter& e, spv::Op op, Operands operands, Trait traits) {
+  const bool is_logical = op == LogicalNot || op == LogicalAnd || op == LogicalOr;
+  if (!is_logical && keeps_special_values(e.shader)) return nullptr;
+  if (has(traits, Trait::relaxed_precision) && !is_all_relaxed(operands, kIdiomDepth))
+    traits &= ~Trait::relaxed_precision;
   const Sketch s{e, operands, traits};
   switch (op) {
     case FAdd: return find_matrix_times_vector(e, s.arg(0), s.arg(1), traits);

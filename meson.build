@@ -16,6 +16,9 @@ add_project_arguments(
 # ALU ops must round as written. Nothing reads errno or the exception flags, and that lets their loops vectorise.
 add_project_arguments('-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math', language: 'cpp')
 
+# A conda package may need conda's newer C++ runtime, which it finds when it is loaded and the linker does not see.
+add_project_link_arguments(cpp.get_supported_link_arguments('-Wl,--allow-shlib-undefined'), language: 'cpp')
+
 sanitized = get_option('b_sanitize') != 'none'
 
 python = import('python').find_installation('python3', modules: ['mako'])

@@ -86,7 +86,7 @@ class Grammar:
         kind = self.kinds[operand["kind"]]
         is_many = operand.get("quantifier") == "*"
         name = {"IdResultType": "result_type", "IdResult": "result"}.get(kind["kind"], "")
-        label = operand.get("name", kind["kind"])
+        label = str(operand.get("name", kind["kind"]))
         name = name or snake_case(re.sub(r" \d.*|,.*", "", label, flags=re.DOTALL) + "s" if "," in label else label)
         name += "_" if name in RESERVED else ""
         if is_many:

@@ -76,7 +76,7 @@ def statuses(names: list[str], output: str) -> list[str]:
 
 
 def run(names: list[str], layer: Path | None, timeout: float) -> Run:
-    command = [runner(names[0]), *(HOME / (name + SUFFIX) for name in names), "-auto", "-fbo"]
+    command: list[str | Path] = [runner(names[0]), *(HOME / (name + SUFFIX) for name in names), "-auto", "-fbo"]
     if len(names) > 1:
         command.append("-report-subtests")
     with tempfile.TemporaryDirectory() as directory:

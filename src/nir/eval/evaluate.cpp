@@ -39,7 +39,7 @@ void evaluate(const Instr& alu, std::span<const uint64_t* const> srcs, uint64_t*
   const DefaultFloatEnvironment environment;
   const OpInfo& info = alu.info();
   LaneOp op = lane_op(alu);
-  for (; op.mode.component < alu.num_components(); ++op.mode.component) {
+  for (; op.mode.component < alu.shape.components; ++op.mode.component) {
     Operands operands;
     const void** next = operands.data();
     for (unsigned i = 0; i < alu.num_srcs; ++i) {

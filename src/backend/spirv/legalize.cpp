@@ -1,6 +1,8 @@
 // Restates in plainer NIR what Vulkan has no instruction for.
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <limits>
 
 #include "backend/spirv/emitter.h"
@@ -111,7 +113,7 @@ Var convert_with_saturation(Builder& b, const Instr& alu) {
   const Var x = widened(operand(b, alu, 0));
   const bool with_sign = alu.op == Op::f2i;
   const uint64_t most = nir::bit_mask(alu.bit_size() - (with_sign ? 1 : 0));
-  const double limit = 2.0 * static_cast<double>(most / 2 + 1);
+  const double limit = std::ldexp(1.0, std::popcount(most));
   const Var converted = Var(fmax(x, with_sign ? -limit : 0.0)).converted(alu.op, alu.bit_size());
   return bcsel(x != x, 0, bcsel(x >= limit, most, converted));
 }

@@ -76,6 +76,7 @@ struct Body {
   Function function{};
   bool is_entry_point = false;
   bool may_return = true;
+  bool is_continuing = false;  ///< In a continue construct, where no path may end.
   Words variables{};
   std::deque<Block> blocks{};
   std::vector<Block*> order{};

@@ -147,7 +147,9 @@ void Generator::counted_loop(bool has_barriers) {
 // The work of a continue construct. Returns the counter's next value.
 Id Generator::advance(const Counter& counter, Value phi) {
   observe_phis();
+  const bool was_continuing = std::exchange(body_.is_continuing, true);
   if (rng_.one_in(3)) statements(2);
+  body_.is_continuing = was_continuing;
   const Id next =
       compute(Op::IAdd, counter.type, {(counter.variable ? read(*counter.variable) : phi).id, counter.step}).id;
   if (counter.variable) write(*counter.variable, next);
@@ -168,6 +170,7 @@ void Generator::close_loop(const Counter& counter, Id next, Block* header, Block
 // Each edge that leads back burns fuel, and once that is gone every node takes its first edge.
 void Generator::graph() {
   if (!is_kernel() || body_.repeats > kMaxRepeats) return rng_.one_in(2) ? if_() : loop();
+  program_.has_graphs = true;
   const Successors successors = plan_graph(rng_);
   const std::vector<uint32_t> dominators = dominators_of(successors);
   const uint32_t turns = rng_.between(2, 5);

@@ -80,8 +80,14 @@ TEST(Lavapipe, AgreesOnOurOutput) {
 TEST(Pocl, AgreesOnKernels) {
   const std::unique_ptr<Driver> driver = open_pocl();
   if (!driver) GTEST_SKIP() << "no PoCL that takes SPIR-V is installed";
-  for_each_program(Flavour::kernel, 20,
-                   [&](const Program& program) { expect_agreement(*driver, program, program.words, "the original"); });
+  unsigned runs = 0;
+  for_each_program(Flavour::kernel, 30, [&](const Program& program) {
+    // PoCL 7.1 can overflow its stack when it splits such a graph at barriers.
+    if (program.has_barriers && program.has_graphs) return;
+    ++runs;
+    expect_agreement(*driver, program, program.words, "the original");
+  });
+  if (runs == 0) GTEST_SKIP() << "these seeds have no kernel that PoCL can take";
 }
 
 }  // namespace

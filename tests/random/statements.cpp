@@ -88,7 +88,7 @@ void Generator::statements(uint32_t most) {
 void Generator::observe_something() { observe(value(rng_.one_in(4) ? some_type() : some_basic_type())); }
 
 void Generator::leave() {
-  if (body_.nesting < kMaxNesting && rng_.one_in(6)) {
+  if (body_.nesting < kMaxNesting && rng_.one_in(6) && (is_kernel() || !body_.is_continuing)) {
     const std::array blocks = {new_block(), new_block(), new_block()};
     branch(operand(types_.boolean()), blocks[0], blocks[1], blocks[2]);
     ++body_.nesting;

@@ -107,8 +107,8 @@ struct Totals {
   unsigned modules = 0;
   unsigned compared = 0;
   unsigned not_larger = 0;
-  std::array<double, kNumFigures> sums{};
-  std::array<double, kNumFigures> logarithms{};
+  std::array<double, Recompilation::kNumFigures> sums{};
+  std::array<double, Recompilation::kNumFigures> logarithms{};
 };
 
 }  // namespace

@@ -79,6 +79,7 @@ class Sweep {
   void fold(Instr& alu);
   bool apply_rule(Instr& alu);
   AluSrc instantiate(Instr& root, const Term*& term, const Match& match);
+  Def* add_vec(Instr& user, std::span<const AluSrc> parts);
   void replace_by_components(Instr& instr, AluSrc components);
 
   // sweep_pointers.cpp

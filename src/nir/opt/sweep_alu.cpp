@@ -125,7 +125,7 @@ bool Sweep::simplify_copy(Instr& alu) {
     // Picking from the parts leaves the whole unused.
     std::array<AluSrc, kMaxComponents> parts;
     for (unsigned i = 0; i < alu.num_components(); ++i) parts[i] = AluSrc::of(*source, alu.swizzle(0)[i]);
-    replace(alu, add(builder(alu).vec(std::span(parts).first(alu.num_components()))));
+    replace(alu, add_vec(alu, std::span(parts).first(alu.num_components())));
   }
   return alu.op == Op::alias;
 }
@@ -148,7 +148,7 @@ bool Sweep::simplify_select(Instr& select) {
     }
     std::array<AluSrc, kMaxComponents> parts;
     for (unsigned i = 0; i < a.count; ++i) parts[i] = chosen(i);
-    replace(select, add(builder(select).vec(std::span(parts).first(a.count))));
+    replace(select, add_vec(select, std::span(parts).first(a.count)));
   } else {
     return false;
   }
@@ -225,6 +225,12 @@ AluSrc Sweep::instantiate(Instr& root, const Term*& term, const Match& match) {
   Builder b = builder(root);
   b.flags = match.flags;
   return add(b.alu(self.op, std::span(srcs).first(num_srcs), bits));
+}
+
+// A vec of one scalar is that scalar, which must not be visited twice: it would be shared with itself.
+Def* Sweep::add_vec(Instr& user, std::span<const AluSrc> parts) {
+  Def* value = builder(user).vec(parts);
+  return value == parts[0].def ? resolve(value) : add(value);
 }
 
 void Sweep::replace_by_components(Instr& instr, AluSrc components) {

@@ -107,7 +107,7 @@ bool Sweep::forward(LoadDeref& load, Origin origin, bool is_constant) {
   if (has(load.access(), Access::non_uniform)) load.flags |= InstrFlags::non_uniform;
   bool is_whole = value->shape == load.shape;
   for (unsigned i = 0; i < parts.size(); ++i) is_whole &= parts[i].def == value && parts[i].swizzle[0] == i;
-  replace(load, is_whole ? value : add(builder(load).vec(parts)));
+  replace(load, is_whole ? value : add_vec(load, parts));
   return true;
 }
 

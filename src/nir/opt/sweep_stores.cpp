@@ -80,7 +80,7 @@ bool Sweep::trim(StoreDeref& store) {
   const unsigned count = store.value()->num_components();
   for (unsigned i = 0; i < count; ++i)
     parts[i] = {store.value(), (needed >> i & 1) != 0 ? i : std::countr_zero(needed)};
-  store.srcs()[1] = add(builder(store).vec(std::span(parts).first(count)));
+  store.srcs()[1] = add_vec(store, std::span(parts).first(count));
   optimizer_.changed = true;
   return false;
 }
@@ -105,7 +105,7 @@ void Sweep::combine(StoreDeref& store) {
     parts[i] = (own >> lane & 1) != 0 ? AluSrc(store.value(), lane - slice.first)
                                       : AluSrc(earlier->value(), lane - other.first);
   }
-  store.srcs()[1] = add(builder(store).vec(std::span(parts).first(shape.components)));
+  store.srcs()[1] = add_vec(store, std::span(parts).first(shape.components));
   const InstrFlags non_uniform = (store.deref()->flags | earlier->deref()->flags) & InstrFlags::non_uniform;
   store.srcs()[0] = const_cast<Def*>(slice.leaf);
   store.deref()->flags |= non_uniform;

@@ -170,7 +170,6 @@ void Generator::close_loop(const Counter& counter, Id next, Block* header, Block
 // Each edge that leads back burns fuel, and once that is gone every node takes its first edge.
 void Generator::graph() {
   if (!is_kernel() || body_.repeats > kMaxRepeats) return rng_.one_in(2) ? if_() : loop();
-  program_.has_graphs = true;
   const Successors successors = plan_graph(rng_);
   const std::vector<uint32_t> dominators = dominators_of(successors);
   const uint32_t turns = rng_.between(2, 5);

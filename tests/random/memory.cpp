@@ -172,7 +172,6 @@ void Generator::count() {
 // Between two barriers nothing writes shared memory, so all of it can be read.
 void Generator::exchange() {
   using Semantics = spv::MemorySemantics;
-  program_.has_barriers = true;
   const Id scope = number(word(spv::Scope::Workgroup));
   const Words barrier = {scope, scope, number(word(Semantics::AcquireRelease | Semantics::WorkgroupMemory))};
   const Id other = index_below(program_.local[0] * program_.local[1]);

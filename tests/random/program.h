@@ -47,8 +47,6 @@ struct Program {
   /// The buffer for each binding of set 0, or for each leading argument. One buffer may be there twice.
   std::vector<uint32_t> slots;
   uint32_t parameter = 0;  ///< The push constant, or the last argument.
-  bool has_barriers = false;
-  bool has_graphs = false;  ///< Of arbitrary edges, which may be irreducible.
 };
 
 /// The same seed gives the same program with any compiler.

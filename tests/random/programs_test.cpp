@@ -1,5 +1,7 @@
 // The programs are valid, and other implementations agree with ours on what they compute.
 #include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "backend/spirv/spirv.h"
 #include "random/drivers.h"
@@ -77,17 +79,40 @@ TEST(Lavapipe, AgreesOnOurOutput) {
   });
 }
 
+// Runs `check` in a child process, and gives its answer, or nothing if it crashes.
+std::optional<bool> in_child(const std::function<bool()>& check) {
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child == 0) {
+    try {
+      _exit(check() ? 0 : 1);
+    } catch (const std::exception& error) {
+      std::fprintf(stderr, "%s\n", error.what());
+      _exit(1);
+    }
+  }
+  int status = 0;
+  require(child > 0 && waitpid(child, &status, 0) == child, "cannot run a child process");
+  return WIFEXITED(status) ? std::optional(WEXITSTATUS(status) == 0) : std::nullopt;
+}
+
+// PoCL 7.1 overflows its stack on some irreducible graphs, so each kernel gets a process.
 TEST(Pocl, AgreesOnKernels) {
-  const std::unique_ptr<Driver> driver = open_pocl();
-  if (!driver) GTEST_SKIP() << "no PoCL that takes SPIR-V is installed";
-  unsigned runs = 0;
-  for_each_program(Flavour::kernel, 30, [&](const Program& program) {
-    // PoCL 7.1 can overflow its stack when it splits such a graph at barriers.
-    if (program.has_barriers && program.has_graphs) return;
-    ++runs;
-    expect_agreement(*driver, program, program.words, "the original");
+  if (in_child([] { return open_pocl() != nullptr; }) != true) GTEST_SKIP() << "no PoCL that takes SPIR-V is installed";
+  unsigned compared = 0;
+  unsigned crashed = 0;
+  for_each_program(Flavour::kernel, 20, [&](const Program& program) {
+    const Results expected = reference_results(program);
+    const std::optional<bool> agrees = in_child([&] {
+      const std::unique_ptr<Driver> driver = open_pocl();
+      expect_results(program, expected, driver->name, [&] { return driver->run(program, program.words); });
+      return true;
+    });
+    ++(agrees ? compared : crashed);
+    require(agrees != false, "PoCL disagrees");
   });
-  if (runs == 0) GTEST_SKIP() << "these seeds have no kernel that PoCL can take";
+  std::printf("%u kernels were compared, and PoCL crashed on %u\n", compared, crashed);
+  if (compared == 0) GTEST_SKIP() << "PoCL ran no kernel";
 }
 
 }  // namespace

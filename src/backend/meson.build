@@ -1,2 +1,3 @@
 core_sources += files('backend.cpp')
+subdir('ptx')
 subdir('spirv')

@@ -15,6 +15,7 @@ constexpr const char* kExamples = R"(Examples:
   spirv2nir --stage fs --entry main --spec 0=16 shader.spvasm -o shader.nir
   spirv2nir --optimize --passes 'lower_control_flow(returns),convert_from_ssa' --time-passes shader.spv
   spirv2nir --optimize --emit spirv shader.spv -o optimized.spv
+  spirv2nir --emit ptx --target sm_90 kernel.spv -o kernel.ptx
   spirv2nir --info shader.spv)";
 
 void add_input_options(CLI::App& app, Arguments& arguments) {
@@ -61,11 +62,15 @@ void add_output_options(CLI::App& app, Arguments& arguments) {
   app.add_option("-o,--output", arguments.output, "Write to a file instead of standard output")->option_text("FILE");
   const auto choose_kind = [&](unsigned index) { arguments.kind = static_cast<Output>(index); };
   const auto choose_target = [&](unsigned minor) { arguments.vulkan_minor = minor; };
-  auto* emit = add_choice(app, "--emit", {"nir", "dot", "spirv"}, choose_kind, "Write nir (the default), dot or spirv");
+  auto* emit = add_choice(app, "--emit", {"nir", "dot", "spirv", "ptx"}, choose_kind,
+                          "Write nir (the default), dot, spirv or ptx");
   emit->option_text("FORMAT");
   add_choice(app, "--target-env", {"vulkan1.0", "vulkan1.1", "vulkan1.2", "vulkan1.3", "vulkan1.4"}, choose_target,
              "Emit SPIR-V for vulkan1.0 to vulkan1.4, instead of in the input's version")
       ->option_text("ENV")
+      ->needs(emit);
+  app.add_option("--target", arguments.gpu, "Emit PTX for this GPU: sm_75 (the default) or later")
+      ->option_text("GPU")
       ->needs(emit);
   auto* reflect =
       app.add_flag_callback(
@@ -87,6 +92,7 @@ Arguments parse_arguments(int argc, char** argv) {
   app.footer(kExamples);
   app.get_formatter()->enable_footer_formatting(false);
   tools::parse_command_line(app, argc, argv);
+  require(!arguments.gpu || arguments.kind == Output::ptx, "--target needs --emit ptx");
   return arguments;
 }
 

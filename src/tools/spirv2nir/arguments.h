@@ -7,7 +7,7 @@
 
 namespace spinir::spirv2nir {
 
-enum class Output : uint8_t { nir, dot, spirv, reflection, info };
+enum class Output : uint8_t { nir, dot, spirv, ptx, reflection, info };
 
 struct Arguments {
   std::string input;
@@ -25,6 +25,7 @@ struct Arguments {
   bool time_passes = false;
   Output kind = Output::nir;
   std::optional<unsigned> vulkan_minor;
+  std::optional<std::string> gpu;
 };
 
 /// Exits after --help or a mistake.

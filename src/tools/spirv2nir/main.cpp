@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "api/context.h"
+#include "backend/ptx/ptx.h"
 #include "backend/spirv/spirv.h"
 #include "spinir/nir/dot.h"
 #include "spinir/nir/reflect.h"
@@ -48,7 +49,7 @@ class Job {
     try {
       if (arguments_.kind == Output::info) return describe_module(index(bytes), options_);
       nir::ShaderPtr shader = tools::is_nir_text(bytes) ? parse(bytes) : translate(bytes);
-      if (arguments_.optimize) context_.libclc.link(*shader);
+      if (arguments_.optimize || arguments_.kind == Output::ptx) context_.libclc.link(*shader);
       passes.run(*shader);
       return emit(std::move(shader));
     } catch (const Error& error) {
@@ -102,6 +103,7 @@ class Job {
     switch (arguments_.kind) {
       case Output::dot: return nir::print_dot(*shader);
       case Output::spirv: return emit_spirv(std::move(shader));
+      case Output::ptx: return emit_ptx(*shader);
       case Output::reflection:
         return to_json(nir::reflect(*shader, find_entry_point(*shader, options_.entry_point, options_.stage)));
       default: return nir::print(*shader);
@@ -118,6 +120,12 @@ class Job {
     if (arguments_.vulkan_minor) options.target.version = Target::vulkan(*arguments_.vulkan_minor).version;
     const std::vector<uint32_t> words = backend::spirv::generate(std::move(shader), options);
     return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t)};
+  }
+
+  std::string emit_ptx(const nir::Shader& shader) const {
+    backend::ptx::Options options;
+    if (arguments_.gpu) options.sm = backend::ptx::parse_target(*arguments_.gpu);
+    return backend::ptx::generate(shader, options).text;
   }
 
   const Arguments& arguments_;

@@ -1,0 +1,248 @@
+// Registers, calls and the values that the machine supplies.
+#include "backend/ptx/emitter.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace spinir::backend::ptx {
+
+using namespace nir;
+
+namespace {
+
+constexpr std::array<std::string_view, 4> kRegisterPrefixes = {"%p", "%h", "%r", "%d"};
+constexpr std::array<std::string_view, 4> kRegisterTypes = {".pred", ".b16", ".b32", ".b64"};
+
+// A call passes one array, with a slot for each of these and then for each component of each argument.
+constexpr uint32_t kSlotSize = 8;
+constexpr uint32_t kMaskSlot = 0;
+constexpr uint32_t kScratchSlot = 1;
+constexpr uint32_t kParameterSlot = 2;
+constexpr uint32_t kFirstArgumentSlot = 3;
+
+unsigned class_of(unsigned bits) { return bits == 1 ? 0 : std::bit_width(std::max(bits, 16U)) - 4; }
+Operand register_name(unsigned bits, uint32_t number) { return concat(kRegisterPrefixes[class_of(bits)], number); }
+
+std::string slot_array(std::string_view name, uint32_t slots) {
+  return concat(".param .align 8 .b8 ", name, "[", slots * kSlotSize, "]");
+}
+
+uint32_t num_slots(const Function& function) {
+  uint32_t count = kFirstArgumentSlot;
+  for (const Param& param : function.params) count += param.type->shape.components;
+  return count;
+}
+
+std::string_view special_register(Op op) {
+  switch (op) {
+    case Op::load_local_invocation_id: return "%tid";
+    case Op::load_workgroup_size: return "%ntid";
+    case Op::load_workgroup_id: return "%ctaid";
+    case Op::load_subgroup_local_invocation_id: return "%laneid";
+    case Op::load_subgroup_max_size: return "WARP_SZ";
+    default: refuse("the system value of ", op);
+  }
+}
+
+void emit_system_value(Emitter& e, const Instr& load) {
+  constexpr std::array<std::string_view, 3> kAxes = {".x", ".y", ".z"};
+  for (unsigned i = 0; i < load.num_components(); ++i) {
+    const Operand name = concat(special_register(load.op), load.num_components() == 1 ? "" : kAxes.at(i));
+    const Operand word = e.compute(32, "mov.u32", {name});
+    e.emit(concat("cvt.u", load.bit_size(), ".u32"), {e.value(&load, i), word});
+  }
+}
+
+void emit_constant(Emitter& e, const Instr& constant) {
+  for (unsigned i = 0; i < constant.num_components(); ++i) {
+    const uint64_t bits = constant.op == Op::load_const ? constant.value(i) : 0;
+    e.move(constant.bit_size(), e.value(&constant, i), concat(bits, bits > INT32_MAX ? "U" : ""));
+  }
+}
+
+void emit_ballot(Emitter& e, const Instr& ballot) {
+  e.emit("vote.sync.ballot.b32", {e.value(&ballot), e.value(ballot.src(0)), "%mask"});
+  for (unsigned i = 1; i < ballot.num_components(); ++i) e.move(32, e.value(&ballot, i), "0");
+}
+
+void emit_shuffle(Emitter& e, const Instr& shuffle) {
+  e.emit("shfl.sync.idx.b32", {e.value(&shuffle), e.value(shuffle.src(0)), e.value(shuffle.src(1)), "31", "%mask"});
+}
+
+void emit_clock(Emitter& e, const Instr& clock) {
+  const bool is_local = index_of<Scope>(clock, Index::memory_scope) <= Scope::workgroup;
+  const Operand ticks = e.compute(64, "mov.u64", {is_local ? "%clock64" : "%globaltimer"});
+  const Operand low = e.value(&clock, 0);
+  e.emit("mov.b64", {concat("{", low, ", ", e.value(&clock, 1), "}"), ticks});
+}
+
+}  // namespace
+
+std::string register_type(unsigned bits) { return std::string(kRegisterTypes[class_of(bits)]); }
+
+bool is_warp_op(const Instr& instr) {
+  return instr.op == Op::ballot || instr.op == Op::shuffle || instr.op == Op::read_invocation ||
+         (instr.op == Op::barrier && instr.as<Barrier>().execution_scope() == Scope::subgroup);
+}
+
+std::string signature_of(const Function& function) {
+  const unsigned results = function.return_type->shape.components;
+  return concat(".func ", results != 0 ? concat("(", slot_array("result", results), ") ") : "", "f", function.index,
+                "(", slot_array("arguments", num_slots(function)), ")");
+}
+
+Emitter::Emitter(const Module& owner, Function& target, Arena& scratch)
+    : module(owner),
+      function(target),
+      arena(scratch),
+      registers_(scratch.array<uint32_t>(target.num_instrs)),
+      param_slots_(scratch.array<uint32_t>(target.params.size())),
+      result_(&scratch) {
+  uint32_t slot = kFirstArgumentSlot;
+  for (size_t i = 0; i < param_slots_.size(); ++i)
+    param_slots_[i] = std::exchange(slot, slot + target.params[i].type->shape.components);
+  const Shape returned = target.return_type->shape;
+  for (unsigned i = 0; i < returned.components; ++i) result_.push_back(temporary(returned.bits));
+}
+
+void Emitter::emit(std::string_view opcode, std::initializer_list<std::string_view> operands) {
+  text_.append("  ").append(opcode);
+  std::string_view separator = " ";
+  for (const std::string_view operand : operands) text_.append(std::exchange(separator, ", ")).append(operand);
+  text_ += ";\n";
+}
+
+Operand Emitter::temporary(unsigned bits) {
+  if (bits > 64) refuse("pointers into ", Shape(bits).mode());
+  return register_name(bits, counts_[class_of(bits)]++);
+}
+
+Operand Emitter::compute(unsigned bits, std::string_view opcode, std::initializer_list<std::string_view> operands) {
+  Operand result = temporary(bits);
+  emit(concat(opcode, " ", result, ","), operands);
+  return result;
+}
+
+void Emitter::move(unsigned bits, std::string_view to, std::string_view from) {
+  emit("mov" + register_type(bits), {to, from});
+}
+
+uint32_t Emitter::first_register(const Def* def) {
+  if (def->shape.is_pointer()) refuse("pointers into ", def->mode());
+  uint32_t& first = registers_[def->index];
+  uint32_t& count = counts_[class_of(def->bit_size())];
+  if (first == 0) first = std::exchange(count, count + def->num_components() * (def->op == Op::phi ? 2 : 1));
+  return first;
+}
+
+Operand Emitter::value(const Def* def, unsigned component) {
+  const uint32_t first = first_register(def);
+  return register_name(def->bit_size(), first + component);
+}
+
+Operand Emitter::incoming(const Def* phi, unsigned component) { return value(phi, phi->num_components() + component); }
+
+void Emitter::store_slot(std::string_view array, uint32_t slot, unsigned bits, const Operand& from) {
+  const Operand stored = bits == 1 ? compute(16, "selp.b16", {"1", "0", from}) : from;
+  emit("st.param" + register_type(std::max(bits, 16U)), {concat("[", array, "+", slot * kSlotSize, "]"), stored});
+}
+
+void Emitter::load_slot(std::string_view array, uint32_t slot, unsigned bits, const Operand& to) {
+  const Operand place = concat("[", array, "+", slot * kSlotSize, "]");
+  if (bits != 1) return emit("ld.param" + register_type(bits), {to, place});
+  emit("setp.ne.b16", {to, compute(16, "ld.param.b16", {place}), "0"});
+}
+
+void Emitter::emit_call(const Call& call) {
+  text_ += "  {\n";
+  emit(slot_array("passed", num_slots(*call.callee())));
+  if (!call.shape.empty()) emit(slot_array("returned", call.num_components()));
+  if (module.has_warp_ops) store_slot("passed", kMaskSlot, 32, "%mask");
+  if (module.scratch_size != 0) store_slot("passed", kScratchSlot, 32, "%scratch");
+  if (module.passes_parameter) store_slot("passed", kParameterSlot, 64, "%parameter");
+  uint32_t slot = kFirstArgumentSlot;
+  for (const Def* argument : call.srcs()) {
+    for (unsigned i = 0; i < argument->num_components(); ++i)
+      store_slot("passed", slot++, argument->bit_size(), value(argument, i));
+  }
+  emit(call.shape.empty() ? "call" : "call (returned),", {concat("f", call.callee()->index), "(passed)"});
+  for (unsigned i = 0; i < call.num_components(); ++i) load_slot("returned", i, call.bit_size(), value(&call, i));
+  text_ += "  }\n";
+}
+
+void Emitter::set_result(const Def* def) {
+  for (unsigned i = 0; i < result_.size(); ++i) move(def->bit_size(), result_[i], value(def, i));
+}
+
+void Emitter::emit_instr(const Instr& instr) {
+  if (instr.shape.is_pointer()) refuse("pointers into ", instr.mode());
+  if (instr.kind() == OpKind::alu) return emit_alu(*this, instr);
+  if (instr.is(OpProperty::system_value)) return emit_system_value(*this, instr);
+  switch (instr.op) {
+    case Op::load_const:
+    case Op::undefined: return emit_constant(*this, instr);
+    case Op::phi:
+      for (unsigned i = 0; i < instr.num_components(); ++i)
+        move(instr.bit_size(), value(&instr, i), incoming(&instr, i));
+      return;
+    case Op::load_param:
+      for (unsigned i = 0; i < instr.num_components(); ++i)
+        load_slot("arguments", param_slots_[instr.as<LoadParam>().param_idx()] + i, instr.bit_size(), value(&instr, i));
+      return;
+    case Op::call: return emit_call(instr.as<Call>());
+    case Op::ballot: return emit_ballot(*this, instr);
+    case Op::shuffle:
+    case Op::read_invocation: return emit_shuffle(*this, instr);
+    case Op::shader_clock: return emit_clock(*this, instr);
+    case Op::assume:
+    case Op::debug_break: return;
+    default:
+      if (!emit_memory_op(*this, instr)) refuse(instr.op);
+  }
+}
+
+void Emitter::emit_prologue() {
+  if (!module.shared_symbol.empty()) emit("mov.u32", {"%shared", module.shared_symbol});
+  if (module.has_warp_ops) move(32, "%goal", "0");
+  if (!is_entry()) {
+    if (module.has_warp_ops) load_slot("arguments", kMaskSlot, 32, "%mask");
+    if (module.scratch_size != 0) load_slot("arguments", kScratchSlot, 32, "%scratch");
+    if (module.passes_parameter) load_slot("arguments", kParameterSlot, 64, "%parameter");
+    return;
+  }
+  if (module.has_warp_ops) move(32, "%mask", "0xffffffff");
+  if (module.passes_parameter) emit("cvta.param.u64", {"%parameter", compute(64, "mov.u64", {"parameter"})});
+  if (module.scratch_size == 0) return;
+  emit(concat(".local .align ", module.scratch_alignment, " .b8 scratch[", module.scratch_size, "]"));
+  emit("mov.u32", {"%scratch", "scratch"});
+}
+
+void Emitter::emit_epilogue() {
+  for (unsigned i = 0; i < result_.size(); ++i) store_slot("result", i, function.return_type->shape.bits, result_[i]);
+  emit("ret");
+}
+
+std::string Emitter::entry_signature() const {
+  const Launch& launch = module.launch;
+  std::string text = concat(".visible .entry ", launch.symbol, "(");
+  if (launch.parameter_size != 0)
+    text += concat(".param .align ", kWidestAccess, " .b8 parameter[", launch.parameter_size, "]");
+  text += ")";
+  if (const auto& size = launch.workgroup_size)
+    text += concat("\n.reqntid ", (*size)[0], ", ", (*size)[1], ", ", (*size)[2]);
+  return text;
+}
+
+std::string Emitter::run() {
+  emit_prologue();
+  emit_blocks(*this);
+  emit_epilogue();
+  std::string head = concat("\n", is_entry() ? entry_signature() : signature_of(function), "\n{\n");
+  for (size_t i = 0; i < counts_.size(); ++i)
+    head += concat("  .reg ", kRegisterTypes[i], " ", kRegisterPrefixes[i], "<", counts_[i], ">;\n");
+  head += "  .reg .b32 %shared, %scratch;\n  .reg .b64 %parameter;\n";
+  if (module.has_warp_ops) head += concat("  .reg .b32 %mask, %goal, %m<", function.num_blocks, ">;\n");
+  return head + text_ + "}\n";
+}
+
+}  // namespace spinir::backend::ptx

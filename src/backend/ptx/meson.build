@@ -1,0 +1,15 @@
+core_sources += files(
+  'alu.cpp',
+  'control_flow.cpp',
+  'emitter.cpp',
+  'expand_encodings.cpp',
+  'expand_floats.cpp',
+  'expand_integers.cpp',
+  'features.cpp',
+  'launch.cpp',
+  'lower_atomics.cpp',
+  'memory.cpp',
+  'module.cpp',
+  'ptx.cpp',
+  'reductions.cpp',
+)

@@ -1,0 +1,146 @@
+// The header of a module, and its variables.
+#include <algorithm>
+#include <bit>
+#include <map>
+
+#include "backend/ptx/emitter.h"
+#include "nir/lower/derefs.h"
+
+namespace spinir::backend::ptx {
+
+using namespace nir;
+
+namespace {
+
+constexpr uint32_t kMostStaticShared = 48 << 10;
+constexpr uint32_t kMostScratch = 512 << 10;
+constexpr uint32_t kLargestInitializer = 16 << 20;
+constexpr size_t kBytesInLine = 32;
+/// Those that PTX 8.1 knows. A later GPU takes the text of an earlier one.
+constexpr std::array<uint32_t, 5> kTargets = {75, 80, 86, 89, 90};
+
+uint32_t alignment_of(const Variable& variable) {
+  const uint32_t declared = std::bit_floor(variable.decorations.get(Field::alignment).value_or(1));
+  return std::max({declared, uint32_t{variable.type->align}, kWidestAccess});
+}
+
+uint32_t alignment_of(const Shader& shader, Mode mode) {
+  uint32_t alignment = kWidestAccess;
+  for (const Variable* variable : shader.variables) {
+    if (variable->mode == mode) alignment = std::max(alignment, alignment_of(*variable));
+  }
+  return alignment;
+}
+
+uint32_t size_within(const Shader& shader, Mode mode, uint32_t limit, std::string_view what) {
+  const uint32_t size = placed_size(shader, mode);
+  if (size > limit) fail(ErrorCode::limit, "the ", what, " variables take ", size, " bytes, and the limit is ", limit);
+  return size;
+}
+
+/// The bytes of a variable. Those of an address are left to the loader.
+class Initializer {
+ public:
+  Initializer(const Variable& variable, std::span<const bool> declared, Arena& scratch)
+      : declared_(declared), addresses_(&scratch) {
+    if (variable.type->size > kLargestInitializer)
+      fail(ErrorCode::limit, "an initializer takes more bytes than the limit of ", kLargestInitializer);
+    bytes_ = scratch.array<uint8_t>(variable.type->size);
+    write(0, variable.type, *variable.initializer);
+  }
+
+  void append_to(std::string& text) const {
+    for (size_t i = 0; i < bytes_.size(); ++i) {
+      text += concat(i == 0 ? " = {" : ",", i % kBytesInLine == 0 ? "\n  " : " ");
+      const auto address = addresses_.find(i);
+      text += address != addresses_.end() ? address->second : concat(unsigned{bytes_[i]});
+    }
+    text += "}";
+  }
+
+ private:
+  void write(uint64_t offset, const Type* type, const Constant& value) {
+    if (type->size == 0) return;
+    if (value.kind == ConstantKind::address) return write_address(offset, type->size, value);
+    if (value.kind != ConstantKind::composite && value.kind != ConstantKind::splat)
+      return write_constant(bytes_.subspan(offset), type, value);
+    for (uint32_t i = 0; i < type->num_children(); ++i)
+      write(offset + type->child_offset(i), type->child(i), *value.elements[value.kind == ConstantKind::splat ? 0 : i]);
+  }
+
+  void write_address(uint64_t offset, uint32_t size, const Constant& value) {
+    if (!declared_[value.variable->index]) refuse("an initializer with the address of a later variable");
+    const std::string address = concat("(", symbol_of(*value.variable), "+", static_cast<int64_t>(value.value), ")");
+    for (size_t i = 0; i < size; ++i) addresses_[offset + i] = concat("0xff", std::string(2 * i, '0'), address);
+  }
+
+  std::span<const bool> declared_;
+  std::span<uint8_t> bytes_;
+  std::pmr::map<uint64_t, std::string> addresses_;
+};
+
+void declare_globals(const Shader& shader, Output& output, Arena& scratch) {
+  const std::span<bool> declared = scratch.array<bool>(shader.num_variables);
+  for (const Variable* variable : shader.variables) {
+    if (variable->mode != Mode::global && variable->mode != Mode::constant) continue;
+    if (variable->linkage == Linkage::import_)
+      fail(ErrorCode::not_found, "the variable '", variable->name, "' is imported, and nothing defines it");
+    const uint32_t size = variable->type->size;
+    output.text += concat(".visible .global .align ", alignment_of(*variable), " .b8 ", symbol_of(*variable), "[",
+                          std::max(size, 1U), "]");
+    if (variable->initializer && variable->initializer->kind != ConstantKind::zero && size != 0)
+      Initializer(*variable, declared, scratch).append_to(output.text);
+    output.text += ";\n";
+    declared[variable->index] = true;
+    if (variable->mode == Mode::global)
+      output.globals.push_back({std::string(variable->name), symbol_of(*variable), size});
+  }
+}
+
+// Returns the symbol of the start.
+std::string_view declare_shared(const Shader& shader, Output& output) {
+  const uint32_t size = output.launch.static_shared_size =
+      size_within(shader, Mode::shared, kMostStaticShared, "shared");
+  const auto& arguments = output.launch.arguments;
+  const bool has_dynamic = std::ranges::find(arguments, ArgumentKind::local, &Argument::kind) != arguments.end();
+  const uint32_t alignment = std::max(alignment_of(shader, Mode::shared), has_dynamic ? kLocalAlignment : 1);
+  if (size != 0) output.text += concat(".shared .align ", alignment, " .b8 static_shared[", size, "];\n");
+  if (has_dynamic) output.text += concat(".extern .shared .align ", kLocalAlignment, " .b8 dynamic_shared[];\n");
+  if (size != 0) return "static_shared";
+  return has_dynamic ? "dynamic_shared" : "";
+}
+
+void survey(Module& module, const Function& function) {
+  const bool is_entry = &function == module.shader.entry_point().function;
+  for (const Block& block : function.blocks()) {
+    for (const Instr& instr : block.instrs()) {
+      module.has_warp_ops |= is_warp_op(instr);
+      module.passes_parameter |= !is_entry && instr.op == Op::load_push_constant;
+    }
+  }
+}
+
+}  // namespace
+
+Output write_module(const Shader& shader, Launch launch, uint32_t sm) {
+  Arena scratch(shader.memory());
+  const uint32_t target = *std::prev(std::ranges::upper_bound(kTargets, sm));
+  Output output{concat(".version 8.1\n.target sm_", target, "\n.address_size 64\n\n"), std::move(launch), {}};
+  declare_globals(shader, output, scratch);
+  Module module{.shader = shader,
+                .launch = output.launch,
+                .scratch_size = size_within(shader, Mode::shader_temp, kMostScratch, "private"),
+                .scratch_alignment = alignment_of(shader, Mode::shader_temp),
+                .shared_symbol = declare_shared(shader, output)};
+  for (const Function* function : shader.functions) {
+    survey(module, *function);
+    if (function->has_body() && function != shader.entry_point().function)
+      output.text += signature_of(*function) + ";\n";
+  }
+  for (Function* function : shader.functions) {
+    if (function->has_body()) output.text += Emitter(module, *function, scratch).run();
+  }
+  return output;
+}
+
+}  // namespace spinir::backend::ptx

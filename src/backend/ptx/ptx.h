@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backend/backend.h"
+
+/// Writes a compute shader or a kernel as PTX, for NVIDIA's GPUs.
+namespace spinir::backend::ptx {
+
+struct Options : backend::Options {
+  /// The compute capability times ten, 75 or more. The text also runs on every later GPU.
+  uint32_t sm = 75;
+};
+
+/// Bytes of the one kernel parameter. The size is 0 for a value that the code never reads.
+struct Slot {
+  uint32_t offset = 0;
+  uint32_t size = 0;
+};
+
+enum class ArgumentKind : uint8_t {
+  value,   ///< The argument's own bytes, in OpenCL's layout.
+  buffer,  ///< A 64-bit device address, or 0.
+  local,   ///< A 32-bit offset into the launch's dynamic shared memory, a multiple of kLocalAlignment.
+};
+
+constexpr uint32_t kLocalAlignment = 128;
+/// Divides the address of every uniform and storage buffer.
+constexpr uint32_t kBufferAlignment = 16;
+
+struct Argument {
+  ArgumentKind kind{};
+  Slot slot;
+};
+
+/// One uniform or storage buffer. Its slot holds a 64-bit device address, then a 32-bit size in bytes and 4 spare
+/// bytes.
+struct Descriptor {
+  uint32_t set = 0;
+  uint32_t binding = 0;
+  uint32_t element = 0;
+  Slot slot;
+};
+
+/// How to launch the entry point. It has one parameter, an array of `parameter_size` bytes, which may be 0 for none.
+struct Launch {
+  std::string symbol;
+  uint32_t parameter_size = 0;
+  std::vector<Argument> arguments;
+  std::vector<Descriptor> descriptors;
+  Slot push_constants;
+  Slot global_offset;  ///< Three 64-bit numbers.
+  Slot global_size;    ///< Three 64-bit numbers.
+  Slot base_group;     ///< Three 32-bit numbers, which are added to the block's index.
+  Slot group_count;    ///< Three 32-bit numbers.
+  Slot work_dim;       ///< A 32-bit number.
+  /// The only block size that may be launched, if the module fixes one.
+  std::optional<std::array<uint32_t, 3>> workgroup_size;
+  uint32_t static_shared_size = 0;
+};
+
+/// A variable in global memory, which lives as long as the loaded module.
+struct Global {
+  std::string name;
+  std::string symbol;
+  uint32_t size = 0;
+};
+
+struct Output {
+  std::string text;
+  Launch launch;
+  std::vector<Global> globals;
+};
+
+/// The number in a name such as `sm_90`. Throws for any other name, and for a GPU before sm_75.
+uint32_t parse_target(std::string_view name);
+
+/// What generate() would throw. It looks only at what the entry point reaches once the overrides are in place.
+Refusal can_generate(const nir::Shader& shader, const Options& options);
+
+/// Writes the one entry point that the options choose. Equal input gives equal text.
+Output generate(const nir::Shader& shader, const Options& options);
+
+}  // namespace spinir::backend::ptx

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 import time
 from collections import Counter
@@ -45,6 +46,9 @@ def run_all(names: list[str], report: Report, options: argparse.Namespace) -> No
     try:
         for future in as_completed([pool.submit(judge, batch, options) for batch in piglit.batches(names)]):
             results, counts = future.result()
+            for result in results:
+                if result.is_regression:
+                    print(f"{result.with_layer} with the layer alone: {result.name}", file=sys.stderr)
             report.results += results
             report.layer_counts += counts
             progress = f"{len(report.results)}/{len(names)} tests, {len(report.unexpected())} unexpected"
@@ -66,7 +70,7 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bin/conformance", description=__doc__)
     parser.add_argument("suite", choices=["piglit"])
     parser.add_argument("--shard", type=shard, default="1/1", metavar="I/N", help="run every Nth test, from the Ith")
-    parser.add_argument("--match", default="", metavar="TEXT", help="run only tests whose names have this text")
+    parser.add_argument("--match", default="", metavar="REGEX", help="run only tests with a match in their names")
     parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)), help="default: one per core")
     parser.add_argument("--timeout", type=float, default=120, metavar="SECONDS", help="for each process (default: 120)")
     parser.add_argument("--output", type=Path, default=ROOT / "build" / "conformance", metavar="DIRECTORY")
@@ -82,7 +86,7 @@ def main() -> bool:
     if not piglit.is_installed():
         raise ValueError("the suite needs Debian's piglit and mesa-vulkan-drivers")
     expectations = read_expectations(options.expectations or ROOT / "tests" / "conformance" / f"{options.suite}.txt")
-    names = [name for name in piglit.tests() if options.match in name][options.shard]
+    names = [name for name in piglit.tests() if re.search(options.match, name)][options.shard]
     if not names:
         raise ValueError("no test is chosen")
     options.output.mkdir(parents=True, exist_ok=True)
@@ -96,5 +100,5 @@ def main() -> bool:
 if __name__ == "__main__":
     try:
         sys.exit(0 if main() else 1)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, re.error) as error:
         sys.exit(f"bin/conformance: error: {error}")

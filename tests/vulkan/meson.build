@@ -6,11 +6,26 @@ vulkan_test = executable(
 )
 test('vulkan', vulkan_test, env: layer_environment, depends: layer, protocol: 'gtest', timeout: 300)
 
-mock_vulkan = shared_library('vulkan', 'mock_vulkan.cpp', soversion: 1, dependencies: vulkan_headers_dep.partial_dependency(compile_args: true, includes: true))
-vulkan_tests = ['device']
+mock_vulkan = shared_library(
+  'vulkan',
+  'mock_vulkan.cpp',
+  soversion: 1,
+  dependencies: vulkan_headers_dep.partial_dependency(compile_args: true, includes: true),
+)
+draw = executable(
+  'draw-shaders',
+  files('draw/draw.cpp', 'draw/inputs.cpp', 'draw/main.cpp', 'draw/partners.cpp'),
+  dependencies: [spinir_pipe_dep, vulkan_target_dep, test_support_dep],
+)
+run_stages = executable(
+  'run-stages',
+  'run_stages.cpp',
+  dependencies: [spinir_pipe_dep, vulkan_target_dep, test_support_dep],
+)
+vulkan_tests = ['device', 'draw']
 # Other programs cannot load a sanitised layer, and umockdev must be loaded ahead of the sanitiser.
 if not sanitized
-  vulkan_tests += ['loader', 'applications']
+  vulkan_tests += ['loader', 'applications', 'stages']
 endif
 foreach name : vulkan_tests
   test(
@@ -20,9 +35,12 @@ foreach name : vulkan_tests
     env: layer_environment + {
       'PYTHONPATH': meson.current_source_dir() / '../tools',
       'SPINIR_RUN': spinir_run.full_path(),
+      'SPIRV2NIR': spirv2nir.full_path(),
+      'DRAW': draw.full_path(),
+      'RUN_STAGES': run_stages.full_path(),
       'MOCK_VULKAN': mock_vulkan.full_path(),
     },
-    depends: [spinir_run, layer, mock_vulkan],
+    depends: [spinir_run, spirv2nir, draw, run_stages, layer, mock_vulkan],
     protocol: 'tap',
     timeout: 600,
   )

@@ -35,11 +35,14 @@ class Table {
 };
 
 struct Device {
+  Device(VkDevice device, pipe::vulkan::FindFunction find, Compiler recompiler)
+      : handle(device), next{std::move(find)}, compiler(std::move(recompiler)) {}
+
   VkDevice handle;
   pipe::vulkan::DeviceFunctions next;
   Compiler compiler;
   /// The driver gets each module as it is. Only a pipeline tells the entry point and the specialisation.
-  Table<VkShaderModule, const Words> modules{};
+  Table<VkShaderModule, const Words> modules;
 };
 
 }  // namespace spinir::layer

@@ -85,7 +85,7 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info
     const auto find = [link, handle = *device](const char* name) {
       return link.pfnNextGetDeviceProcAddr(handle, name);
     };
-    table<Device>().insert(key_of(*device), std::unique_ptr<Device>(new Device{*device, {find}, compiler}));
+    table<Device>().insert(key_of(*device), std::make_shared<Device>(*device, find, compiler));
     return VK_SUCCESS;
   });
 }

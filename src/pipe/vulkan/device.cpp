@@ -133,8 +133,9 @@ std::vector<spinir::pipe::DeviceEntry> spinir::pipe::probe_vulkan() {
   std::vector<DeviceEntry> devices;
   for (const auto& adapter : vulkan::Adapter::list()) {
     const DeviceInfo info = vulkan::describe(*adapter, nodes);
-    devices.push_back({info, [adapter, info] { return std::make_unique<vulkan::VulkanDevice>(adapter, info); }});
+    const auto is_cpu = [](const DeviceEntry& device) { return device.info.kind == DeviceKind::cpu; };
+    devices.insert(info.kind == DeviceKind::cpu ? devices.end() : std::ranges::find_if(devices, is_cpu),
+                   {info, [adapter, info] { return std::make_unique<vulkan::VulkanDevice>(adapter, info); }});
   }
-  std::ranges::stable_partition(devices, [](const DeviceEntry& device) { return device.info.kind != DeviceKind::cpu; });
   return devices;
 }

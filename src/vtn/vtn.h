@@ -72,8 +72,8 @@ struct Options {
 
   FloatControls float_controls{};
   nir::DescriptorSizes descriptor_sizes{};  ///< What OpConstantSizeOfEXT gives. A size of 0 leaves it open.
-  std::optional<uint32_t> shader_index{};  ///< Of a work graph node, in place of its ShaderIndexAMDX.
-  uint32_t subgroup_size = 0;              ///< Fixes the size in a module that declares GroupNonUniform.
+  std::optional<uint32_t> shader_index{};   ///< Of a work graph node, in place of its ShaderIndexAMDX.
+  uint32_t subgroup_size = 0;               ///< Fixes the size in a module that declares GroupNonUniform.
   bool view_index_is_input = false;
 
   // For applications that rely on more than the specification promises.

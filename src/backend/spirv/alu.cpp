@@ -12,7 +12,6 @@ namespace {
 using Glsl = spv::glsl::Op;
 using nir::OperandKind;
 
-bool is_arithmetic(spv::Op op) { return op >= spv::Op::FNegate && op <= spv::Op::Dot; }
 bool is_conversion(spv::Op op) { return op == spv::Op::FConvert || op == spv::Op::SConvert || op == spv::Op::UConvert; }
 
 /// Writes one ALU instruction.
@@ -102,7 +101,7 @@ class Alu {
   }
 
   // Says which freedoms the instruction lacks, in the best way that the target has.
-  Id finish(spv::Op op, Operands operands, bool may_contract = true) {
+  Id finish(spv::Op op, Operands operands) {
     const bool is_float = has(alu_.info().flags, InstrFlags::contract);
     if (!is_float || has_all(alu_.flags, nir::kFastMath)) return finish_free(op, operands);
     if (e_.features.is_listed(Capability::FloatControls2)) {
@@ -113,7 +112,8 @@ class Alu {
       return result;
     }
     if (has_all(alu_.flags, InstrFlags::contract | InstrFlags::reassoc)) return finish_free(op, operands);
-    return e_.writer.pure(op, operands, may_contract ? traits_ | Trait::no_contraction : traits_);
+    // Also on what nothing can fuse: drivers take it to mean that the op must heed NaN and infinity.
+    return e_.writer.pure(op, operands, traits_ | Trait::no_contraction);
   }
 
   Id finish_free(spv::Op op, Operands operands) {
@@ -124,7 +124,7 @@ class Alu {
   Id call(Glsl function, Operands type_and_arguments) {
     OperandList operands{type_and_arguments[0], e_.writer.import(spv::ExtendedSet::glsl), function};
     operands.add(type_and_arguments.subspan(1));
-    return finish(spv::Op::ExtInst, operands, function == Glsl::Fma || function == Glsl::FMix);
+    return finish(spv::Op::ExtInst, operands);
   }
 
   BaseType result_base() {
@@ -152,7 +152,7 @@ class Alu {
       }
     }
     if (rule_.op == spv::Op::ExtInst) return call(rule_.function, operands);
-    if (alu_.src(0)->bit_size() != 1) return finish(rule_.op, operands, is_arithmetic(rule_.op));
+    if (alu_.src(0)->bit_size() != 1) return finish(rule_.op, operands);
     if (rule_.on_booleans == spv::Op::Nop)
       refuse("the SPIR-V back end has no instruction for ", alu_.op, " of booleans");
     return finish(rule_.on_booleans, operands);
@@ -185,8 +185,7 @@ class Alu {
     const unsigned count = alu_.num_components();
     return finish(spv::Op::Select,
                   {result_type(base), source(0, BaseType::bool_), e_.types.splat(e_.types.scalar(base, one), count),
-                   e_.types.splat(e_.types.scalar(base, 0), count)},
-                  false);
+                   e_.types.splat(e_.types.scalar(base, 0), count)});
   }
 
   Id saturate() {
@@ -206,11 +205,11 @@ class Alu {
     const Id a = float_source(0);
     const Id b = float_source(1);
     if (a == b) {
-      const Id is_nan = finish(spv::Op::IsNan, {type, a}, false);
+      const Id is_nan = finish(spv::Op::IsNan, {type, a});
       return alu_.op == Op::fneu ? is_nan : e_.writer.pure(spv::Op::LogicalNot, {type, is_nan});
     }
     const Id tested = alu_.op == Op::feq ? tested_for_infinity(a, b) : nullptr;
-    return tested ? finish(spv::Op::IsInf, {type, tested}, false) : finish(rule_.op, {type, a, b}, false);
+    return tested ? finish(spv::Op::IsInf, {type, tested}) : finish(rule_.op, {type, a, b});
   }
 
   // The one value of all the components of a source, or null.
@@ -241,7 +240,7 @@ class Alu {
   Id fused() {
     const Id type = result_type(float_result());
     if (e_.features.is_listed(Capability::FMAKHR))
-      return finish(spv::Op::FmaKHR, {type, float_source(0), float_source(1), float_source(2)}, false);
+      return finish(spv::Op::FmaKHR, {type, float_source(0), float_source(1), float_source(2)});
     const Id product = has(alu_.flags, InstrFlags::contract) ? scale() : nullptr;
     return product ? finish(spv::Op::FAdd, {type, float_source(2), product}) : by_rule();
   }
@@ -290,7 +289,7 @@ class Alu {
 
   Id convert_float(Id type, Id from) {
     const bool saturates = has(alu_.flags, InstrFlags::saturate);
-    if (!saturates && has_default_rounding(e_.shader, alu_)) return finish(spv::Op::FConvert, {type, from}, false);
+    if (!saturates && has_default_rounding(e_.shader, alu_)) return finish(spv::Op::FConvert, {type, from});
     const Id result = e_.writer.read(spv::Op::FConvert, {type, from}, traits_);
     if (saturates) e_.types.decorate(result, spv::Decoration::SaturatedToLargestFloat8NormalConversionEXT);
     if (!has_default_rounding(e_.shader, alu_))

@@ -11,6 +11,7 @@ subdir('opt')
 subdir('random')
 subdir('api')
 if get_option('tools')
+  subdir('backend/ptx')
   subdir('backend/spirv')
   subdir('tools')
   if with_vulkan

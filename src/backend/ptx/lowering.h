@@ -25,6 +25,9 @@ Value index_of(const nir::Instr& instr, nir::Index index) {
 /// Refuses a stage, an execution mode or an instruction that the back end lacks.
 void check_features(const nir::Shader& shader);
 
+/// Makes constants of the private variables that keep their initializer, so that no thread fills a copy of its own.
+void move_tables_to_constant_memory(nir::Shader& shader);
+
 /// Lays out the kernel parameter, and turns all that the host supplies into a load_push_constant at its offset there.
 /// Only the arguments that point into shared memory stay as load_kernel_input.
 Launch lower_launch(nir::Shader& shader);

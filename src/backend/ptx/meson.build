@@ -1,5 +1,6 @@
 core_sources += files(
   'alu.cpp',
+  'arithmetic.cpp',
   'control_flow.cpp',
   'emitter.cpp',
   'expand_encodings.cpp',
@@ -12,4 +13,5 @@ core_sources += files(
   'module.cpp',
   'ptx.cpp',
   'reductions.cpp',
+  'tables.cpp',
 )

@@ -86,7 +86,7 @@ void declare_globals(const Shader& shader, Output& output, Arena& scratch) {
     if (variable->linkage == Linkage::import_)
       fail(ErrorCode::not_found, "the variable '", variable->name, "' is imported, and nothing defines it");
     const uint32_t size = variable->type->size;
-    output.text += concat(".visible .global .align ", alignment_of(*variable), " .b8 ", symbol_of(*variable), "[",
+    output.text += concat(".visible .global .align ", alignment_of(*variable), " .u8 ", symbol_of(*variable), "[",
                           std::max(size, 1U), "]");
     if (variable->initializer && variable->initializer->kind != ConstantKind::zero && size != 0)
       Initializer(*variable, declared, scratch).append_to(output.text);

@@ -2,12 +2,12 @@
 
 #include <charconv>
 
+#include "backend/ptx/arithmetic.h"
 #include "backend/ptx/emitter.h"
 #include "spinir/nir/lower_interface.h"
 #include "spinir/nir/lower_memory.h"
 #include "spinir/nir/lower_ops.h"
 #include "spinir/nir/optimize.h"
-#include "spinir/nir/rewrite.h"
 
 namespace spinir::backend::ptx {
 
@@ -40,6 +40,7 @@ void check_target(uint32_t sm) {
 
 Launch lower_interface(Shader& shader) {
   lower_system_values(shader, kComputedValues);
+  move_tables_to_constant_memory(shader);
   AddressFormats formats = AddressFormats::all(shader, AddressFormat::global64);
   formats[Mode::global] = formats[Mode::constant] = AddressFormat::global64;
   formats.buffer_alignment = kBufferAlignment;
@@ -47,21 +48,6 @@ Launch lower_interface(Shader& shader) {
   Launch launch = lower_launch(shader);
   lower_system_values(shader, kComputedValues);
   return launch;
-}
-
-Def* expand(Builder& b, const Instr& instr) {
-  if (instr.kind() != OpKind::alu) return nullptr;
-  if (Def* result = expand_integer_op(b, instr)) return result;
-  if (Def* result = expand_float_op(b, instr)) return result;
-  return expand_encoding_op(b, instr);
-}
-
-void lower_arithmetic(Shader& shader) {
-  lower_alu_to_scalar(shader);
-  lower_denormal_flushing(shader);
-  lower_bit_size(shader, {.float16 = true});
-  // An expansion may use ops that are expanded in turn, but none leads back to itself.
-  while (rewrite(shader, [](Builder& b, Instr& instr) -> Def* { return expand(b, instr); })) continue;
 }
 
 }  // namespace

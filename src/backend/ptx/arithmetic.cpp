@@ -1,0 +1,30 @@
+#include "backend/ptx/arithmetic.h"
+
+#include "backend/ptx/lowering.h"
+#include "spinir/nir/lower_ops.h"
+#include "spinir/nir/rewrite.h"
+
+namespace spinir::backend::ptx {
+
+using namespace nir;
+
+namespace {
+
+Def* expand(Builder& b, const Instr& instr) {
+  if (instr.kind() != OpKind::alu) return nullptr;
+  if (Def* result = expand_integer_op(b, instr)) return result;
+  if (Def* result = expand_float_op(b, instr)) return result;
+  return expand_encoding_op(b, instr);
+}
+
+}  // namespace
+
+void lower_arithmetic(Shader& shader) {
+  lower_alu_to_scalar(shader);
+  lower_denormal_flushing(shader);
+  lower_bit_size(shader, {.float16 = true});
+  // An expansion may use ops that are expanded in turn, but none leads back to itself.
+  while (rewrite(shader, [](Builder& b, Instr& instr) -> Def* { return expand(b, instr); })) continue;
+}
+
+}  // namespace spinir::backend::ptx

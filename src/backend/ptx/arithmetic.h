@@ -1,0 +1,10 @@
+#pragma once
+
+#include "spinir/nir/shader.h"
+
+namespace spinir::backend::ptx {
+
+/// Leaves only the ALU ops that PTX has: scalars of 32 or 64 bits, apart from moves and conversions.
+void lower_arithmetic(nir::Shader& shader);
+
+}  // namespace spinir::backend::ptx

@@ -1,0 +1,153 @@
+"""Reads the PTX that spirv2nir writes, and has ptxas assemble it where there is one."""
+
+import itertools
+import os
+import re
+import shutil
+import unittest
+
+from process import ROOT, ProcessTest
+from tables.alu import OPS
+
+PTXAS = shutil.which("ptxas")
+NOT_IN_DOUBLE = ("fexp2", "flog2", "fsin", "fcos", "fpow")
+ON_BOOLEANS = ("inot", "iand", "ior", "ixor", "ieq", "ine", "bcsel")
+
+
+class Kernel:
+    """NIR text whose operands come from memory and whose results go there, so that nothing folds."""
+
+    def __init__(self, name="main"):
+        self.name = name
+        self.lines = ["ptr.global %base = @load_param (param_idx=0)"]
+
+    def define(self, shape, text):
+        self.lines.append(f"{shape} %v{len(self.lines)} = {text}")
+        return f"%v{len(self.lines) - 1}"
+
+    def place(self, bits, count=1):
+        scalar = {1: "bool", 32: "uint"}.get(bits, f"uint{bits}_t")
+        vector = {1: "bvec", 32: "uvec"}.get(bits, f"u{bits}vec") + str(count)
+        return self.define("ptr", f"deref_cast %base (global {scalar if count == 1 else vector})")
+
+    def load(self, bits, count=1, indices="access=volatile"):
+        return self.define(f"{bits}x{count}", f"@load_deref ({self.place(bits, count)}) ({indices})")
+
+    def keep(self, bits, text, count=1):
+        value = self.define(f"{bits}x{count}", text)
+        self.lines.append(f"@store_deref ({self.place(bits, count)}, {value}) (access=volatile)")
+
+    def text(self):
+        head = f"environment: opencl\ndecl_function f (ptr.global<uint>)\nentry_point kernel {self.name} = f\n"
+        return head + "impl f {\n" + "\n".join(self.lines) + "\n}\n"
+
+
+def sizes_of(operand):
+    if operand.kind == "bool" or operand.bits:
+        return [operand.bits or 1]
+    return [16, 32, 64] if operand.kind == "float" else [8, 16, 32, 64]
+
+
+def add_every_form(kernel, op):
+    open_srcs = [src for src in op.srcs if len(sizes_of(src)) > 1]
+    sizes = sizes_of(open_srcs[0]) if open_srcs else [0]
+    is_conversion = "conversion" in op.properties
+    for bits in sizes + [1] * (op.name in ON_BOOLEANS):
+        if bits == 64 and op.name in NOT_IN_DOUBLE:
+            continue
+        results = sizes_of(op.dest) if is_conversion or len(sizes_of(op.dest)) == 1 else [bits]
+        for result, flags in itertools.product(results, ["", " (rtz, flush_denorms)"][: 1 + ("nnan" in op.flags)]):
+            srcs = [kernel.load(bits if src in open_srcs else sizes_of(src)[0], src.components or 1) for src in op.srcs]
+            name = op.name + str(result) * is_conversion
+            kernel.keep(result, f"{name} {', '.join(srcs)}{flags}", op.dest.components or 1)
+
+
+class PtxTest(ProcessTest):
+    def emit(self, source, status=0, target="sm_75"):
+        path = self.write("in.nir", source.text()) if isinstance(source, Kernel) else source
+        text, errors = self.execute(os.environ["SPIRV2NIR"], "--emit", "ptx", "--target", target, path, status=status)
+        return errors if status else text
+
+
+@unittest.skipUnless(PTXAS, "ptxas is not installed")
+class Assembles(PtxTest):
+    def check(self, source):
+        self.execute(PTXAS, "-O0", "-arch=sm_75", self.write("out.ptx", self.emit(source)))
+
+    def test_cases(self):
+        for path in sorted((ROOT / "tests" / "cases").glob("*.spvasm")):
+            with self.subTest(path.name):
+                self.check(path)
+
+    def test_calls_and_generic_pointers_under_divergence(self):
+        self.check(ROOT / "tests" / "backend" / "ptx" / "divergence.nir")
+
+    def test_every_alu_op(self):
+        kernel = Kernel()
+        for op in OPS:
+            if op.name != "vec" and op.name not in ("fdot8", "fdot16"):
+                add_every_form(kernel, op)
+        self.check(kernel)
+
+    def test_every_atomic(self):
+        kernel = Kernel()
+        integer_ops = ["iadd", "imin", "umin", "imax", "umax", "iand", "ior", "ixor", "xchg"]
+        for bits, op in itertools.product([16, 32, 64], [*integer_ops, "fadd", "fmin", "fmax"]):
+            indices = f"atomic_op={op}, memory_scope=device, semantics=sequential|global"
+            kernel.keep(bits, f"@deref_atomic ({kernel.place(bits)}, {kernel.load(bits)}) ({indices})")
+        self.check(kernel)
+
+    def test_every_alignment(self):
+        kernel = Kernel()
+        for bits, count, align in itertools.product([8, 16, 32, 64], [1, 3, 8], [1, 2, 4, 16]):
+            indices = f"access=volatile, align={align}"
+            value = kernel.load(bits, count, indices)
+            kernel.lines.append(f"@store_deref ({kernel.place(bits, count)}, {value}) ({indices})")
+        self.check(kernel)
+
+
+class Text(PtxTest):
+    def test_precision_follows_the_flags(self):
+        for op, flags, expected in [
+            ("fmul", "exact", "mul.rn.f32"),
+            ("fmul", "contract", "mul.f32"),
+            ("fmul", "contract, rtz, flush_denorms", "mul.rz.ftz.f32"),
+            ("fdiv", "contract", "div.rn.f32"),
+            ("fdiv", "arcp", "div.full.f32"),
+        ]:
+            kernel = Kernel()
+            kernel.keep(32, f"{op} {kernel.load(32)}, {kernel.load(32)} ({flags})")
+            self.assertIn(f" {expected} ", self.emit(kernel))
+
+    def test_loads_are_as_wide_as_their_alignment(self):
+        for indices, expected in [
+            ("align=16", ["ld.global.v4.b32"]),
+            ("align=8, access=readonly", ["ld.global.v2.b32"] * 2),
+            ("align=4, access=readonly|restrict", ["ld.global.nc.b32"] * 4),
+        ]:
+            kernel = Kernel()
+            kernel.keep(32, f"mov {kernel.load(32, 4, indices)}", 4)
+            self.assertEqual(re.findall(r"ld\.global\S*", self.emit(kernel)), expected)
+
+    def test_only_a_table_that_is_never_written_is_constant(self):
+        kernel = Kernel()
+        kernel.lines.insert(0, "decl_var uint[40] table = splat(7)")
+        table = kernel.define("ptr", "deref_var &table (function_temp uint[40])")
+        first, second = (
+            kernel.define("ptr", f"deref_array &(*{table})[{kernel.load(32)}] (function_temp uint)") for _ in range(2)
+        )
+        kernel.keep(32, f"@load_deref ({first})")
+        self.assertIn("ld.global.nc", self.emit(kernel))
+        kernel.lines.append(f"@store_deref ({second}, {kernel.load(32)})")
+        kernel.keep(32, f"@load_deref ({first})")
+        self.assertNotIn("ld.global.nc", self.emit(kernel))
+
+    def test_a_name_stays_text(self):
+        self.assertIn(".entry k_a___ret__(", self.emit(Kernel(r'"a(){ret;\n"')))
+
+    def test_a_refusal_names_the_feature(self):
+        kernel = Kernel()
+        kernel.keep(32, f"@reduce ({kernel.load(32)}) (reduction_op=iadd, execution_scope=workgroup)")
+        self.assertIn("group operations of workgroup scope", self.emit(kernel, status=1))
+        self.assertIn("needs sm_75 or later", self.emit(Kernel(), status=1, target="sm_70"))
+        self.assertIn("is not the name of a GPU", self.emit(Kernel(), status=1, target="sm_90x"))

@@ -51,7 +51,7 @@ const Function kFunctions[] = {
     {"Floor", 1, kInfinity, IS(std::floor(x))},
     {"Ceil", 1, kInfinity, IS(std::ceil(x))},
     {"Fract", 1, kInfinity, IS(x - std::floor(x), 0.501)},
-    {"Radians", 1, kInfinity, IS(x * kPi / 180, 1.5)},
+    {"Radians", 1, kInfinity, IS(x* kPi / 180, 1.5)},
     {"Degrees", 1, 1000, IS(x * 180 / kPi, 1.5)},
     {"Sin", 1, kPi, IS(std::sin(x), 0, 8)},
     {"Cos", 1, kPi, IS(std::cos(x), 0, 8)},

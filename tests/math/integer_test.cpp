@@ -63,8 +63,8 @@ const Function kFunctions[] = {
     {kOpencl, "s_mul_hi", "u_mul_hi", 2, IS(s.high())},
     {kOpencl, "s_mad_hi", "u_mad_hi", 3, IS(s.high() + z)},
     {kOpencl, "s_mad_sat", "u_mad_sat", 3, IS(s.mad_sat())},
-    {kOpencl, "s_mul24", "u_mul24", 2, IS(x * y), true},
-    {kOpencl, "s_mad24", "u_mad24", 3, IS(x * y + z), true},
+    {kOpencl, "s_mul24", "u_mul24", 2, IS(x* y), true},
+    {kOpencl, "s_mad24", "u_mad24", 3, IS(x* y + z), true},
     {kOpencl, nullptr, "clz", 1, IS(s.bits - 1 - s.highest_bit())},
     {kOpencl, nullptr, "ctz", 1, IS(s.trailing_zeros())},
     {kOpencl, nullptr, "popcount", 1, IS(std::popcount(s.raw()))},
@@ -88,7 +88,7 @@ const Function kFunctions[] = {
     {"", "OpISubSatINTEL", "OpUSubSatINTEL", 2, IS(s.saturate(x - y))},
     {"", "OpIAverageINTEL", "OpUAverageINTEL", 2, IS((x + y) >> 1)},
     {"", "OpIAverageRoundedINTEL", "OpUAverageRoundedINTEL", 2, IS((x + y + 1) >> 1)},
-    {"", "OpIMul32x16INTEL", "OpUMul32x16INTEL", 2, IS(x * (s.is_signed ? Wide{static_cast<int16_t>(y)} : y & 0xffff)),
+    {"", "OpIMul32x16INTEL", "OpUMul32x16INTEL", 2, IS(x*(s.is_signed ? Wide{static_cast<int16_t>(y)} : y & 0xffff)),
      true},
 };
 

@@ -253,7 +253,7 @@ const Function kFunctions[] = {
     {"fmax_common", "ff", 0, 0, IS(std::isfinite(x + y) ? extreme(std::max(x, y)) : Expected::undefined())},
     {"fmin_common", "ff", 0, 0, IS(std::isfinite(x + y) ? extreme(std::min(x, y)) : Expected::undefined())},
     {"mix", "fff", 0, 0, mix},
-    {"radians", "f", 2, 2, IS(x * kPi / 180)},
+    {"radians", "f", 2, 2, IS(x* kPi / 180)},
     {"step", "ff", 0, 0, IS(y < x ? 0.0L : 1.0L)},
     {"smoothstep", "fff", 0, 0, smoothstep},
     {"sign", "f", 0, 0, IS(std::isnan(x) ? 0 : std::copysign(x == 0 ? 0.0L : 1.0L, x))},

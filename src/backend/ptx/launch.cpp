@@ -151,6 +151,16 @@ class LaunchLowering {
     return b.u2u(b.iadd(b.load_workgroup_id(), base), bits);
   }
 
+  Def* enqueued_size(Builder& b, unsigned bits) {
+    if (launch_.workgroup_size) return b.u2u(b.load_workgroup_size(), bits);
+    return read_grid_value(b, launch_.enqueued_size, {32, 3}, bits);
+  }
+
+  Def* enqueued_subgroups(Builder& b, unsigned bits) {
+    const Var size(b, enqueued_size(b, 32));
+    return b.u2u(Var(udiv(iadd(imul(imul(size[0], size[1]), size[2]), kWarpSize - 1), kWarpSize)).def(), bits);
+  }
+
   // To a kernel, the last subgroup of a workgroup may be smaller.
   static Def* kernel_subgroup_size(Builder& b, unsigned bits) {
     const Var size(b, b.load_workgroup_size());
@@ -172,8 +182,8 @@ class LaunchLowering {
       case Op::load_num_workgroups: return read_grid_value(b, launch_.group_count, {32, 3}, bits);
       case Op::load_work_dim: return read_grid_value(b, launch_.work_dim, 32, bits);
       case Op::load_workgroup_id: return workgroup_id(b, bits);
-      case Op::load_enqueued_workgroup_size: return b.u2u(b.load_workgroup_size(), bits);
-      case Op::load_num_enqueued_subgroups: return b.u2u(b.load_num_subgroups(), bits);
+      case Op::load_enqueued_workgroup_size: return enqueued_size(b, bits);
+      case Op::load_num_enqueued_subgroups: return enqueued_subgroups(b, bits);
       case Op::load_device_index: return b.imm(instr.shape, 0);
       case Op::load_subgroup_size:
         return shader_.environment == Environment::opencl ? kernel_subgroup_size(b, bits) : nullptr;

@@ -58,6 +58,8 @@ struct Launch {
   Slot global_size;    ///< Three 64-bit numbers.
   Slot base_group;     ///< Three 32-bit numbers, which are added to the block's index.
   Slot group_count;    ///< Three 32-bit numbers.
+  Slot enqueued_size;  ///< Three 32-bit numbers: the size of a whole workgroup, which a launched block may fall short
+                       ///< of.
   Slot work_dim;       ///< A 32-bit number.
   /// The only block size that may be launched, if the module fixes one.
   std::optional<std::array<uint32_t, 3>> workgroup_size;

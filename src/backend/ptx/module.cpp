@@ -41,8 +41,8 @@ uint32_t size_within(const Shader& shader, Mode mode, uint32_t limit, std::strin
 /// The bytes of a variable. Those of an address are left to the loader.
 class Initializer {
  public:
-  Initializer(const Variable& variable, std::span<const bool> declared, Arena& scratch)
-      : declared_(declared), addresses_(&scratch) {
+  Initializer(const Variable& variable, std::vector<uint32_t>& targets, Arena& scratch)
+      : targets_(targets), addresses_(&scratch) {
     if (variable.type->size > kLargestInitializer)
       fail(ErrorCode::limit, "an initializer takes more bytes than the limit of ", kLargestInitializer);
     bytes_ = scratch.array<uint8_t>(variable.type->size);
@@ -69,31 +69,65 @@ class Initializer {
   }
 
   void write_address(uint64_t offset, uint32_t size, const Constant& value) {
-    if (!declared_[value.variable->index]) refuse("an initializer with the address of a later variable");
+    targets_.push_back(value.variable->index);
     const std::string address = concat("(", symbol_of(*value.variable), "+", static_cast<int64_t>(value.value), ")");
     for (size_t i = 0; i < size; ++i) addresses_[offset + i] = concat("0xff", std::string(2 * i, '0'), address);
   }
 
-  std::span<const bool> declared_;
+  std::vector<uint32_t>& targets_;
   std::span<uint8_t> bytes_;
   std::pmr::map<uint64_t, std::string> addresses_;
 };
 
+struct Declaration {
+  enum class State : uint8_t { absent, waiting, visited, written };
+
+  std::string text;
+  std::vector<uint32_t> targets;  ///< The variables whose addresses it holds.
+  State state = State::absent;
+};
+
+Declaration declaration_of(const Variable& variable, Arena& scratch) {
+  if (variable.linkage == Linkage::import_)
+    fail(ErrorCode::not_found, "the variable '", variable.name, "' is imported, and nothing defines it");
+  const uint32_t size = variable.type->size;
+  std::string text = concat(".visible .global .align ", alignment_of(variable), " .u8 ", symbol_of(variable), "[",
+                            std::max(size, 1U), "]");
+  std::vector<uint32_t> targets;
+  if (variable.initializer && variable.initializer->kind != ConstantKind::zero && size != 0)
+    Initializer(variable, targets, scratch).append_to(text);
+  return {text + ";\n", std::move(targets), Declaration::State::waiting};
+}
+
+// PTX knows a variable only after its declaration.
+void write_targets_first(std::span<Declaration> declarations, Declaration& root, std::string& text) {
+  using enum Declaration::State;
+  for (std::vector<Declaration*> path = {&root}; !path.empty();) {
+    Declaration& top = *path.back();
+    top.state = top.targets.empty() ? written : visited;
+    if (top.state == written) {
+      text += top.text;
+      path.pop_back();
+      continue;
+    }
+    Declaration& target = declarations[top.targets.back()];
+    top.targets.pop_back();
+    if (target.state == absent) refuse("an initializer with the address of a variable outside global memory");
+    if (target.state == visited) refuse("initializers whose addresses form a cycle");
+    if (target.state == waiting) path.push_back(&target);
+  }
+}
+
 void declare_globals(const Shader& shader, Output& output, Arena& scratch) {
-  const std::span<bool> declared = scratch.array<bool>(shader.num_variables);
+  std::vector<Declaration> declarations(shader.num_variables);
   for (const Variable* variable : shader.variables) {
     if (variable->mode != Mode::global && variable->mode != Mode::constant) continue;
-    if (variable->linkage == Linkage::import_)
-      fail(ErrorCode::not_found, "the variable '", variable->name, "' is imported, and nothing defines it");
-    const uint32_t size = variable->type->size;
-    output.text += concat(".visible .global .align ", alignment_of(*variable), " .u8 ", symbol_of(*variable), "[",
-                          std::max(size, 1U), "]");
-    if (variable->initializer && variable->initializer->kind != ConstantKind::zero && size != 0)
-      Initializer(*variable, declared, scratch).append_to(output.text);
-    output.text += ";\n";
-    declared[variable->index] = true;
+    declarations[variable->index] = declaration_of(*variable, scratch);
     if (variable->mode == Mode::global)
-      output.globals.push_back({std::string(variable->name), symbol_of(*variable), size});
+      output.globals.push_back({std::string(variable->name), symbol_of(*variable), variable->type->size});
+  }
+  for (Declaration& declaration : declarations) {
+    if (declaration.state == Declaration::State::waiting) write_targets_first(declarations, declaration, output.text);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "pipe/cuda/device.h"
 #include "pipe/interp/device.h"
 #include "pipe/vulkan/device.h"
 
@@ -24,6 +25,7 @@ constexpr std::array kDrivers = {
 #ifdef SPINIR_VULKAN
     Driver{"vulkan", probe_vulkan},
 #endif
+    Driver{"cuda", probe_cuda},
 };
 
 /// The selector of each device.

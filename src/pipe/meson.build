@@ -6,6 +6,7 @@ subdir('interp')
 if with_vulkan
   subdir('vulkan')
 endif
+subdir('cuda')
 
 pipe = static_library('spinir-pipe', pipe_sources, cpp_args: pipe_args, dependencies: pipe_deps, pic: true)
 spinir_pipe_dep = declare_dependency(link_with: pipe, dependencies: pipe_deps)

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "util/grid.h"
+
+/// The part of CUDA's driver API that the device uses. It is declared here so that building needs no toolkit.
+namespace spinir::pipe::cuda {
+
+enum class Result : int { success = 0, out_of_memory = 2, out_of_resources = 701 };
+
+enum class DeviceAttribute : int {
+  max_threads_per_block = 1,
+  max_block_dim_x = 2,
+  max_grid_dim_x = 5,
+  warp_size = 10,
+  max_pitch = 11,
+  clock_rate = 13,
+  multiprocessor_count = 16,
+  integrated = 18,
+  pci_bus_id = 33,
+  pci_device_id = 34,
+  unified_addressing = 41,
+  pci_domain_id = 50,
+  compute_capability_major = 75,
+  compute_capability_minor = 76,
+  max_shared_memory_per_block_optin = 97,
+};
+
+enum class FunctionAttribute : int {
+  max_threads_per_block = 0,
+  shared_size_bytes = 1,
+  local_size_bytes = 3,
+  max_dynamic_shared_size_bytes = 8,
+};
+
+enum class JitOption : int { error_log_buffer = 5, error_log_buffer_size_bytes = 6 };
+
+constexpr unsigned kStreamNonBlocking = 1;
+constexpr unsigned kHostAllocDeviceMap = 2;
+constexpr int kMemoryTypeUnified = 4;
+
+using Ordinal = int;
+using Address = uint64_t;
+struct ContextObject;
+struct ModuleObject;
+struct FunctionObject;
+struct StreamObject;
+struct EventObject;
+
+/// CUDA_MEMCPY2D.
+struct Copy2d {
+  struct Side {
+    size_t x = 0;
+    size_t y = 0;
+    int memory_type = kMemoryTypeUnified;
+    void* host = nullptr;
+    Address address = 0;
+    void* array = nullptr;
+    size_t pitch = 0;
+  };
+
+  Side source;
+  Side dest;
+  size_t width = 0;
+  size_t height = 0;
+};
+
+#define SPINIR_CUDA_FUNCTIONS(X)                                                                           \
+  X(cuInit, unsigned)                                                                                      \
+  X(cuGetErrorName, Result, const char**)                                                                  \
+  X(cuGetErrorString, Result, const char**)                                                                \
+  X(cuDeviceGetCount, int*)                                                                                \
+  X(cuDeviceGet, Ordinal*, int)                                                                            \
+  X(cuDeviceGetName, char*, int, Ordinal)                                                                  \
+  X(cuDeviceGetAttribute, int*, DeviceAttribute, Ordinal)                                                  \
+  X(cuDeviceTotalMem_v2, size_t*, Ordinal)                                                                 \
+  X(cuDevicePrimaryCtxRetain, ContextObject**, Ordinal)                                                    \
+  X(cuDevicePrimaryCtxRelease_v2, Ordinal)                                                                 \
+  X(cuCtxPushCurrent_v2, ContextObject*)                                                                   \
+  X(cuCtxPopCurrent_v2, ContextObject**)                                                                   \
+  X(cuMemAlloc_v2, Address*, size_t)                                                                       \
+  X(cuMemFree_v2, Address)                                                                                 \
+  X(cuMemHostAlloc, void**, size_t, unsigned)                                                              \
+  X(cuMemFreeHost, void*)                                                                                  \
+  X(cuMemcpyAsync, Address, Address, size_t, StreamObject*)                                                \
+  X(cuMemcpy2DAsync_v2, const Copy2d*, StreamObject*)                                                      \
+  X(cuModuleLoadDataEx, ModuleObject**, const void*, unsigned, JitOption*, void**)                         \
+  X(cuModuleUnload, ModuleObject*)                                                                         \
+  X(cuModuleGetFunction, FunctionObject**, ModuleObject*, const char*)                                     \
+  X(cuFuncGetAttribute, int*, FunctionAttribute, FunctionObject*)                                          \
+  X(cuFuncSetAttribute, FunctionObject*, FunctionAttribute, int)                                           \
+  X(cuLaunchKernel, FunctionObject*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
+    StreamObject*, void**, void**)                                                                         \
+  X(cuStreamCreate, StreamObject**, unsigned)                                                              \
+  X(cuStreamDestroy_v2, StreamObject*)                                                                     \
+  X(cuStreamSynchronize, StreamObject*)                                                                    \
+  X(cuEventCreate, EventObject**, unsigned)                                                                \
+  X(cuEventDestroy_v2, EventObject*)                                                                       \
+  X(cuEventRecord, EventObject*, StreamObject*)                                                            \
+  X(cuEventElapsedTime, float*, EventObject*, EventObject*)
+
+/// The functions of libcuda.so.1.
+struct Api {
+  /// Null without the library, or without a GPU that it drives. The library stays loaded, since it starts threads.
+  static const Api* get();
+
+  /// Throws unless `result` is success. `action` completes "the CUDA device cannot".
+  void check(Result result, std::string_view action) const;
+  uint32_t attribute(Ordinal device, DeviceAttribute which) const;
+  /// The attribute `x` and the two that follow it.
+  Extent extent(Ordinal device, DeviceAttribute x) const;
+
+#define SPINIR_DECLARE(name, ...) Result (*name)(__VA_ARGS__) = nullptr;
+  SPINIR_CUDA_FUNCTIONS(SPINIR_DECLARE)
+#undef SPINIR_DECLARE
+};
+
+}  // namespace spinir::pipe::cuda

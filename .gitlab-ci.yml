@@ -24,3 +24,31 @@ test:
     when: always
     reports:
       junit: build/test/meson-logs/testlog.junit.xml
+
+# Set SPINIR_GPU_RUNNER to the tag of a runner that has an NVIDIA GPU, its driver and Python to add these two jobs.
+gpu-bundle:
+  rules:
+    - if: $SPINIR_GPU_RUNNER
+  script: bin/gpu-ci bundle gpu-bundle
+  artifacts:
+    paths:
+      - gpu-bundle
+    expire_in: 1 day
+
+gpu:
+  rules:
+    - if: $SPINIR_GPU_RUNNER
+  tags:
+    - $SPINIR_GPU_RUNNER
+  needs:
+    - gpu-bundle
+  inherit:
+    default: false
+  variables:
+    GIT_STRATEGY: empty
+  timeout: 10 minutes
+  script: gpu-bundle/bin/gpu-ci run gpu.junit.xml
+  artifacts:
+    when: always
+    reports:
+      junit: gpu.junit.xml

@@ -14,6 +14,7 @@ if get_option('tools')
   subdir('backend/ptx')
   subdir('backend/spirv')
   subdir('tools')
+  subdir('gpu')
   if with_vulkan
     subdir('vulkan')
     subdir('conformance')

@@ -23,6 +23,9 @@ class Driver {
 /// Null without lavapipe 26.2 or later. The loader heeds VK_DRIVER_FILES.
 std::unique_ptr<Driver> open_lavapipe();
 
+/// Null without NVIDIA's Vulkan driver.
+std::unique_ptr<Driver> open_nvidia();
+
 /// Null without a PoCL that takes SPIR-V. The loader heeds OCL_ICD_VENDORS.
 std::unique_ptr<Driver> open_pocl();
 

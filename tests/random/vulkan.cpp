@@ -22,11 +22,11 @@ void check(VkResult result) {
   if (result != VK_SUCCESS) throw std::runtime_error("Vulkan fails with " + std::to_string(result));
 }
 
-/// The objects of one launch. Lavapipe has one queue and one type of memory, which is coherent with the host.
+/// The objects of one launch. Both drivers can compute on their first queue, and `memory_type` is coherent.
 class Launch {
  public:
-  Launch(VkDevice device, const Program& program) : device_(device), program_(program) {
-    for (const Buffer& buffer : program.buffers) add_buffer(buffer.bytes);
+  Launch(VkDevice device, uint32_t memory_type, const Program& program) : device_(device), program_(program) {
+    for (const Buffer& buffer : program.buffers) add_buffer(buffer.bytes, memory_type);
   }
   Launch(const Launch&) = delete;
   ~Launch() {
@@ -51,15 +51,15 @@ class Launch {
     return handle;
   }
 
-  void add_buffer(const Bytes& bytes) {
+  void add_buffer(const Bytes& bytes, uint32_t memory_type) {
     const VkBuffer buffer = make(VK(CreateBuffer), VK(DestroyBuffer),
                                  {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                   .size = bytes.size(),
                                   .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT});
     VkMemoryRequirements needs;
     VK(GetBufferMemoryRequirements)(device_, buffer, &needs);
-    const VkDeviceMemory memory =
-        make(VK(AllocateMemory), VK(FreeMemory), {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, 0});
+    const VkDeviceMemory memory = make(VK(AllocateMemory), VK(FreeMemory),
+                                       {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, memory_type});
     check(VK(BindBufferMemory)(device_, buffer, memory, 0));
     check(VK(MapMemory)(device_, memory, 0, VK_WHOLE_SIZE, 0, &mapped_.emplace_back()));
     std::memcpy(mapped_.back(), bytes.data(), bytes.size());
@@ -160,6 +160,7 @@ class Launch {
 
 class Vulkan final : public Driver {
  public:
+  Vulkan(VkDriverId id, uint32_t oldest_version) : id_(id), oldest_version_(oldest_version) {}
   ~Vulkan() override {
     if (device_) VK(DestroyDevice)(device_, nullptr);
     if (instance_) VK(DestroyInstance)(instance_, nullptr);
@@ -178,7 +179,7 @@ class Vulkan final : public Driver {
   }
 
   Results run(const Program& program, std::span<const uint32_t> words) override {
-    return Launch(device_, program).run(words);
+    return Launch(device_, memory_type_, program).run(words);
   }
 
  private:
@@ -186,7 +187,7 @@ class Vulkan final : public Driver {
     VkPhysicalDeviceDriverProperties driver = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
     VkPhysicalDeviceProperties2 properties = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &driver};
     VK(GetPhysicalDeviceProperties2)(physical, &properties);
-    if (driver.driverID != VK_DRIVER_ID_MESA_LLVMPIPE || properties.properties.driverVersion < kOldestLavapipe) return;
+    if (driver.driverID != id_ || properties.properties.driverVersion < oldest_version_) return;
     name = std::string(driver.driverName) + " " + driver.driverInfo;
 
     VkPhysicalDeviceVulkan12Features newer = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
@@ -197,19 +198,31 @@ class Vulkan final : public Driver {
     const VkDeviceQueueCreateInfo queue = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, nullptr, 0, 0, 1, &priority};
     const VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, &features, 0, 1, &queue};
     check(VK(CreateDevice)(physical, &info, nullptr, &device_));
+
+    // The specification promises that there is such a type.
+    VkPhysicalDeviceMemoryProperties memory;
+    VK(GetPhysicalDeviceMemoryProperties)(physical, &memory);
+    while ((memory.memoryTypes[memory_type_].propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) == 0) ++memory_type_;
   }
 
-  static constexpr uint32_t kOldestLavapipe = VK_MAKE_API_VERSION(0, 26, 2, 0);
-
+  VkDriverId id_;
+  uint32_t oldest_version_;
+  uint32_t memory_type_ = 0;
   VkInstance instance_ = nullptr;
   VkDevice device_ = nullptr;
 };
 
+std::unique_ptr<Driver> open_vulkan(VkDriverId id, uint32_t oldest_version) {
+  auto driver = std::make_unique<Vulkan>(id, oldest_version);
+  return loader() && driver->open() ? std::move(driver) : nullptr;
+}
+
 }  // namespace
 
 std::unique_ptr<Driver> open_lavapipe() {
-  auto driver = std::make_unique<Vulkan>();
-  return loader() && driver->open() ? std::move(driver) : nullptr;
+  return open_vulkan(VK_DRIVER_ID_MESA_LLVMPIPE, VK_MAKE_API_VERSION(0, 26, 2, 0));
 }
+
+std::unique_ptr<Driver> open_nvidia() { return open_vulkan(VK_DRIVER_ID_NVIDIA_PROPRIETARY, 0); }
 
 }  // namespace spinir::test::random

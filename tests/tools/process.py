@@ -25,7 +25,7 @@ class ProcessTest(unittest.TestCase):
         environment = os.environ | (env or {})
         done = subprocess.run(command, input=stdin, cwd=self.dir, env=environment, capture_output=True, check=False)
         errors = done.stderr.decode(errors="replace")
-        self.assertEqual(done.returncode, status, errors)
+        self.assertEqual(done.returncode, status, errors or done.stdout.decode(errors="replace"))
         return done.stdout.decode(errors="replace"), errors
 
     def assemble(self, source):

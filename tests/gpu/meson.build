@@ -1,0 +1,45 @@
+# Without a GPU these are skipped. bin/gpu-ci takes them to a machine that has one.
+random_run = executable(
+  'random-run',
+  files('../random/vulkan.cpp', 'random_run.cpp'),
+  dependencies: [random_programs_dep, spinir_pipe_dep],
+  override_options: quick_to_build,
+)
+cuda_test = executable(
+  'cuda-test',
+  'cuda_test.cpp',
+  dependencies: [spinir_pipe_dep, gtest_dep],
+  override_options: quick_to_build,
+)
+
+clang = find_program('clang-15', required: false)
+llvm_spirv = find_program('llvm-spirv-15', required: false)
+gpu_kernels = []
+if clang.found() and llvm_spirv.found()
+  clang_flags = ['-target', 'spir64', '-cl-std=CL2.0', '-O1', '-emit-llvm', '-Xclang', '-no-opaque-pointers']
+  bitcode = custom_target(
+    input: 'kernels.cl',
+    output: 'kernels.bc',
+    command: [clang, clang_flags, '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  )
+  gpu_kernels += custom_target(input: bitcode, output: 'kernels.spv', command: [llvm_spirv, '@INPUT@', '-o', '@OUTPUT@'])
+endif
+
+foreach name : ['cuda', 'random', 'shared_cases']
+  test(
+    'gpu-' + name,
+    python,
+    args: [python_test_args, files('test_@0@.py'.format(name))],
+    env: {
+      'PYTHONPATH': meson.current_source_dir() / '../tools',
+      'SPINIR_RUN': spinir_run.full_path(),
+      'RANDOM_RUN': random_run.full_path(),
+      'CUDA_TEST': cuda_test.full_path(),
+      'GPU_KERNELS': gpu_kernels.length() > 0 ? gpu_kernels[0].full_path() : '',
+      'SPINIR_GPU_PROGRAMS': '1',
+    },
+    depends: [spinir_run, random_run, cuda_test, gpu_kernels],
+    protocol: 'tap',
+    timeout: 600,
+  )
+endforeach

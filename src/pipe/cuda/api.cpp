@@ -36,8 +36,8 @@ bool is_fault(Result result) {
 }  // namespace
 
 const Api* Api::get() {
-  static const std::optional<Api> api = load();
-  return api ? &*api : nullptr;
+  static const std::optional<Api> kApi = load();
+  return kApi ? &*kApi : nullptr;
 }
 
 void Api::check(Result result, std::string_view action) const {

@@ -114,7 +114,7 @@ struct Api {
   Extent extent(Ordinal device, DeviceAttribute x) const;
 
 #define SPINIR_DECLARE(name, ...) Result (*name)(__VA_ARGS__) = nullptr;
-  SPINIR_CUDA_FUNCTIONS(SPINIR_DECLARE)
+  SPINIR_CUDA_FUNCTIONS(SPINIR_DECLARE)  // NOLINT(readability-identifier-naming)
 #undef SPINIR_DECLARE
 };
 

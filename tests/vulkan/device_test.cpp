@@ -49,7 +49,7 @@ TEST_F(VulkanDevice, LaunchesIndirectlyAndReachesAddresses) {
   const auto target = buffer(Words(6));
   EXPECT_EQ(target->address % 256, 0);
   const auto address = std::bit_cast<std::array<std::byte, 8>>(target->address);
-  Launch launch{.shader = shader(R"(
+  const auto program = shader(R"(
     decl_type Push = struct<block> { 0: ptr.global address }
     decl_type Words = struct<block> { 0: uint[stride=4] words }
     decl_var push_const Push push
@@ -64,10 +64,10 @@ TEST_F(VulkanDevice, LaunchesIndirectlyAndReachesAddresses) {
       32 %id = mov %ids.x
       ptr %slot = deref_array &%words[%id]
       @store_deref (%slot, %id)
-    })"),
-                .grid = {.local = {2, 1, 1}},
-                .indirect = {buffer({9, 2, 1, 1}), 4, 12},
-                .push_constants = {address.begin(), address.end()}};
+    })");
+  Launch launch{.shader = program, .grid = {.local = {2, 1, 1}}};
+  launch.indirect = {buffer({9, 2, 1, 1}), 4, 12};
+  launch.push_constants.assign(address.begin(), address.end());
   run({launch});
   EXPECT_EQ(words_in(target), (Words{0, 1, 2, 3, 0, 0}));
   launch.grid.base_group = {1, 0, 0};

@@ -6,10 +6,10 @@ vulkan_test = executable(
 )
 test('vulkan', vulkan_test, env: layer_environment, depends: layer, protocol: 'gtest', timeout: 300)
 
+# Meson puts this directory on every test's library path, so the mock must not have the loader's name here.
 mock_vulkan = shared_library(
-  'vulkan',
+  'mock-vulkan',
   'mock_vulkan.cpp',
-  soversion: 1,
   dependencies: vulkan_headers_dep.partial_dependency(compile_args: true, includes: true),
 )
 draw = executable(

@@ -3,7 +3,6 @@
 import os
 import shutil
 import unittest
-from pathlib import Path
 
 from process import SQUARE, ProcessTest
 
@@ -34,8 +33,12 @@ L: driver=../../../bus/pci/drivers/{driver}
 
 
 class MockTest(ProcessTest):
+    def setUp(self):
+        super().setUp()
+        (self.dir / "libvulkan.so.1").symlink_to(os.environ["MOCK_VULKAN"])
+
     def spinir_run(self, *arguments, wrapper=(), status=0, **env):
-        env = {"LD_LIBRARY_PATH": str(Path(os.environ["MOCK_VULKAN"]).parent), "DRI_PRIME": ""} | env
+        env = {"LD_LIBRARY_PATH": str(self.dir), "DRI_PRIME": ""} | env
         return self.execute(*wrapper, os.environ["SPINIR_RUN"], *arguments, status=status, env=env)
 
 

@@ -51,6 +51,22 @@ class CudaDevice(RunTest):
             """
         self.agrees(self.source(shader(body + STORE, size=64)), "--zeros 0.0=64")
 
+    def test_wide_and_float_atomics(self):
+        for element, bits, op, operand in (
+            ("uint64_t", 64, "iadd", "0x100000001"),
+            ("uint64_t", 64, "umax", "0x100000001"),
+            ("float", 32, "fadd", "0.5"),
+            ("float", 32, "fmax", "0.5"),
+            ("double", 64, "fadd", "0.5"),
+        ):
+            body = f"""ptr %sum = deref_var &sum
+                ptr %at = deref_struct &%sum->value
+                {bits} %operand = load_const ({operand})
+                {bits} %old = @deref_atomic (%at, %operand) (atomic_op={op}, memory_scope=device)
+                @store_deref (%slot, %id)"""
+            text = shader(body, f"decl_var ssbo struct<block> {{ 0: {element} value }} sum (binding=1)", size=64)
+            self.agrees(self.source(text), "--zeros 0.0=640 --zeros 0.1=1 --groups 10")
+
     def test_a_fault_is_an_error(self):
         text = """environment: opencl
             decl_function test (ptr.global)

@@ -68,6 +68,7 @@ struct Copy2d {
   size_t height = 0;
 };
 
+// NOLINTBEGIN(readability-identifier-naming)
 #define SPINIR_CUDA_FUNCTIONS(X)                                                                           \
   X(cuInit, unsigned)                                                                                      \
   X(cuGetErrorName, Result, const char**)                                                                  \
@@ -114,8 +115,9 @@ struct Api {
   Extent extent(Ordinal device, DeviceAttribute x) const;
 
 #define SPINIR_DECLARE(name, ...) Result (*name)(__VA_ARGS__) = nullptr;
-  SPINIR_CUDA_FUNCTIONS(SPINIR_DECLARE)  // NOLINT(readability-identifier-naming)
+  SPINIR_CUDA_FUNCTIONS(SPINIR_DECLARE)
 #undef SPINIR_DECLARE
 };
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace spinir::pipe::cuda

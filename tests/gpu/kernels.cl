@@ -66,6 +66,12 @@ kernel void halves_and_rounding(global float* p, half h, int big, float x) {
   p[7] = round(x);
 }
 
+// --zeros 0=3 --values 1=nan,2.5,-3 --global 3
+kernel void nan_becomes_zero(global long4* p, global const double* in) {
+  double x = in[get_global_id(0)];
+  p[get_global_id(0)] = (long4)((int)x, (long)(float)x, (int)(float)x, convert_short_sat(x));
+}
+
 // --zeros 0=36 --values 1=0,1,-1,2147483647,-2147483648,123456789 --global 6,6
 kernel void integer_functions(global int16* p, global const int* in) {
   int a = in[get_global_id(0)], b = in[get_global_id(1)];

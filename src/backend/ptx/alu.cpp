@@ -143,8 +143,10 @@ void emit_conversion(Emitter& e, const Instr& alu) {
   const Operand result = e.value(&alu);
   const Operand source = e.source(alu, 0);
   e.emit(conversion_of(alu), {result, source});
-  if ((alu.op != Op::f2i && alu.op != Op::f2u) || !has(alu.flags, InstrFlags::saturate)) return;
-  // cvt clamps, but in some sizes NaN gives the top bit.
+  if (alu.op != Op::f2i && alu.op != Op::f2u) return;
+  // cvt clamps, but with 64 bits on either side NaN gives the top bit. libclc needs zero even without saturation, since
+  // it indexes tables with the result.
+  if (!has(alu.flags, InstrFlags::saturate) && alu.bit_size() != 64 && alu.src(0)->bit_size() != 64) return;
   const Operand is_nan = e.compute(1, concat("setp.nan.f", alu.src(0)->bit_size()), {source, source});
   e.emit("selp" + register_type(alu.bit_size()), {result, "0", result, is_nan});
 }

@@ -26,7 +26,7 @@ std::string declaration(const Labels& labels, const Function& function) {
   for (const Param& param : function.params) {
     List decorations;
     add_decorations(decorations, param.decorations);
-    params.add(labels.type(param.type), param.name.empty() ? "" : " " + spell_name(param.name),
+    params.add(labels.type(param.type), param.name.empty() ? "" : concat(" ", spell_name(param.name)),
                decorations.in_parens());
   }
   List list;

@@ -176,7 +176,7 @@ Labels::Spelled Labels::declare_struct(const Type& type) {
     declarations_ += "    ";
     if (has(type.flags, TypeFlags::explicit_layout)) declarations_ += number(member.offset) + ": ";
     declarations_ += this->type(member.type);
-    if (!member.name.empty()) declarations_ += " " + spell_name(member.name);
+    if (!member.name.empty()) declarations_ += concat(" ", spell_name(member.name));
     declarations_ += decorations.in_parens() + "\n";
   }
   declarations_ += "}\n";

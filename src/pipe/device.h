@@ -59,7 +59,7 @@ struct ShaderOptions {
 
   bool check_races = false;
   bool check_uninit = false;
-  /// How many instructions an invocation may run. Zero is no limit.
+  /// How many instructions a workgroup may run, in lock step. Zero is no limit.
   uint64_t step_limit = 0;
 };
 

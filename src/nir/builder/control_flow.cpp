@@ -1,3 +1,4 @@
+#include "nir/move_exit.h"
 #include "spinir/nir/builder.h"
 
 namespace spinir::nir {
@@ -11,18 +12,7 @@ void move_tail(Block& from, Instr* first, Block& to) {
     from.last = std::exchange(first->prev, nullptr);
     (from.last ? from.last->next : from.first) = nullptr;
   }
-  to.exit = from.exit;
-  to.target = from.target;
-  to.operand = from.operand;
-  to.slot = from.slot;
-  if (to.exit == Exit::enter) {
-    to.target->head = &to;
-    for (Block* arm : to.target->arms) {
-      if (arm->num_preds != 0 && arm->preds()[0] == &from) arm->preds()[0] = &to;
-    }
-  } else if (Block* successor = to.successor()) {
-    successor->preds()[to.slot] = &to;
-  }
+  move_exit(from, to);
 }
 
 }  // namespace

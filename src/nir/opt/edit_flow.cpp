@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "nir/move_exit.h"
 #include "nir/opt/passes.h"
 
 namespace spinir::nir::opt {
@@ -42,18 +43,7 @@ void remove_lone_phis(Block& block) {
 // `to` takes the instructions and the exit of `from`, a later block of its arm. The blocks between them go.
 void join(Function& function, Block& to, Block& from) {
   append_instrs(to, from);
-  to.exit = from.exit;
-  to.target = from.target;
-  to.operand = from.operand;
-  to.slot = from.slot;
-  if (to.exit == Exit::enter) {
-    to.target->head = &to;
-    for (Block* arm : to.target->arms) {
-      if (arm->num_preds != 0 && arm->preds()[0] == &from) arm->preds()[0] = &to;
-    }
-  } else if (Block* successor = to.successor()) {
-    successor->preds()[to.slot] = &to;
-  }
+  move_exit(from, to);
   unlink(function, *to.next, from);
 }
 

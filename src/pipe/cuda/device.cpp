@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "pipe/clock.h"
 #include "pipe/cuda/shader.h"
 #include "pipe/cuda/stream.h"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pipe/checks.h"
+#include "pipe/clock.h"
 #include "pipe/cuda/launch.h"
 
 namespace spinir::pipe::cuda {
@@ -17,8 +18,6 @@ Copy2d::Side slice_of(const Rows& rows, uint64_t z) {
 }
 
 }  // namespace
-
-uint64_t host_time() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 Stream::Stream(const Context& context) : context_(context), api_(context.api) {
   const Context::Scope scope(context);

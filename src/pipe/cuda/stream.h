@@ -4,9 +4,6 @@
 
 namespace spinir::pipe::cuda {
 
-/// The clock of timestamps, in nanoseconds.
-uint64_t host_time();
-
 /// Runs the commands of one queue.
 class Stream {
  public:

@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include "pipe/checks.h"
+#include "pipe/clock.h"
 #include "pipe/color.h"
 #include "pipe/interp/resources.h"
 
@@ -149,7 +150,7 @@ struct Executor {
     }
   }
 
-  void operator()(const Timestamp& command) const { *command.dest = now(); }
+  void operator()(const Timestamp& command) const { *command.dest = host_time(); }
   void operator()(const HostCall& command) const { command.function(); }
 
   const Heap& heap;

@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "pipe/clock.h"
 #include "pipe/interp/resources.h"
 #include "spinir/nir/optimize.h"
 
@@ -43,7 +44,7 @@ class InterpDevice final : public Device {
  public:
   const DeviceInfo& info() const override { return info_; }
   bool supports(TexelFormat format, bool /*storage*/) const override { return interp::is_supported(format); }
-  uint64_t now() const override { return host::now(); }
+  uint64_t now() const override { return host_time(); }
 
   std::shared_ptr<Buffer> create_buffer(uint64_t size, Placement /*placement*/) override {
     return heap_.create(nullptr, size);

@@ -101,6 +101,4 @@ std::span<std::byte> bytes_of(const BufferRange& range) {
   return {range.buffer->mapped + range.offset, range.size};
 }
 
-uint64_t now() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
-
 }  // namespace spinir::pipe::host

@@ -46,7 +46,6 @@ class HostShader final : public Shader {
 
 /// Throws if the range is not within its buffer.
 std::span<std::byte> bytes_of(const BufferRange& range);
-uint64_t now();
 /// Runs a command to its end.
 void execute(const Heap& heap, const Command& command);
 

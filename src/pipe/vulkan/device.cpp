@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "pipe/clock.h"
 #include "pipe/vulkan/formats.h"
 #include "pipe/vulkan/recorder.h"
 #include "pipe/vulkan/render_nodes.h"
@@ -12,8 +13,6 @@
 
 namespace spinir::pipe::vulkan {
 namespace {
-
-uint64_t host_time() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 DeviceKind kind_of(VkPhysicalDeviceType type) {
   if (type == VK_PHYSICAL_DEVICE_TYPE_CPU) return DeviceKind::cpu;

@@ -4,6 +4,8 @@
 #include <deque>
 #include <thread>
 
+#include "pipe/compound.h"
+
 namespace spinir::pipe {
 namespace {
 
@@ -38,7 +40,7 @@ class ThreadedQueue final : public Queue {
  private:
   std::optional<Error> attempt(const Batch& batch) const {
     try {
-      run_(batch.commands);
+      run_expanded(batch.commands, run_);
       return std::nullopt;
     } catch (const Error& error) {
       return error;

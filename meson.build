@@ -15,6 +15,10 @@ add_project_arguments(
 )
 # ALU ops must round as written. Nothing reads errno or the exception flags, and that lets their loops vectorise.
 add_project_arguments('-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math', language: 'cpp')
+if cpp.get_id() == 'gcc' and cpp.version().version_compare('< 13')
+  # GCC 12 sees overlaps in std::string and uninitialised bytes in std::variant that are not there.
+  add_project_arguments('-Wno-restrict', '-Wno-maybe-uninitialized', language: 'cpp')
+endif
 
 # A conda package may need conda's newer C++ runtime, which it finds when it is loaded and the linker does not see.
 add_project_link_arguments(cpp.get_supported_link_arguments('-Wl,--allow-shlib-undefined'), language: 'cpp')

@@ -89,8 +89,8 @@ struct Block {
   Construct* parent = nullptr;  ///< Null at the top level of the function.
   Construct* target = nullptr;
   Def* operand = nullptr;
-  Block** pred_list = two_preds.data();  // NOLINT(clang-diagnostic-uninitialized): it only takes the address.
   std::array<Block*, 2> two_preds{};
+  Block** pred_list = two_preds.data();
   uint32_t num_preds = 0;
   uint32_t slot = 0;   ///< This block's place among the predecessors of its successor().
   uint32_t arm = 0;    ///< Of `parent`.

@@ -82,6 +82,21 @@ const DeviceEntry& default_device(const std::vector<DeviceEntry>& devices) {
   return *found;
 }
 
+bool is_driver(std::string_view name) { return std::ranges::find(kDrivers, name, &Driver::name) != kDrivers.end(); }
+
+/// Never empty.
+std::vector<DeviceEntry> selected_devices(std::string_view selector) {
+  const std::string_view first = selector.substr(0, selector.find(':'));
+  std::vector<DeviceEntry> devices = list_devices(is_driver(first) ? first : "");
+  if (is_driver(selector) && !devices.empty()) return devices;
+  const std::string place(selector.substr(is_driver(first) ? std::min(first.size() + 1, selector.size()) : 0));
+  const std::vector<std::string> names = selectors(devices);
+  for (size_t i = 0; i < devices.size(); ++i) {
+    if (selector == names[i] || is_at(devices[i].info, place)) return {devices[i]};
+  }
+  fail_to_find(concat("'", selector, "'"));
+}
+
 }  // namespace
 
 std::vector<DeviceEntry> list_devices(std::string_view driver) {
@@ -93,17 +108,23 @@ std::vector<DeviceEntry> list_devices(std::string_view driver) {
   return devices;
 }
 
-std::unique_ptr<Device> open_device(std::string_view selector) {
-  const std::string_view first = selector.substr(0, selector.find(':'));
-  const bool has_driver = std::ranges::find(kDrivers, first, &Driver::name) != kDrivers.end();
-  const std::vector<DeviceEntry> devices = list_devices(has_driver ? first : "");
-  if (has_driver && selector == first && !devices.empty()) return default_device(devices).open();
-  const std::string place(selector.substr(has_driver ? std::min(first.size() + 1, selector.size()) : 0));
-  const std::vector<std::string> names = selectors(devices);
-  for (size_t i = 0; i < devices.size(); ++i) {
-    if (selector == names[i] || is_at(devices[i].info, place)) return devices[i].open();
+std::vector<DeviceEntry> offered_devices(std::string_view unwanted) {
+  const char* selector = std::getenv("SPINIR_DEVICE");
+  if (selector && *selector != '\0') return selected_devices(selector);
+  std::vector<DeviceEntry> devices;
+  for (const Driver& driver : kDrivers) {
+    if (driver.name != unwanted) std::ranges::move(driver.probe(), std::back_inserter(devices));
   }
-  fail_to_find(concat("'", selector, "'"));
+  // Of two ways to one kind of processor, the direct one comes first.
+  std::ranges::stable_sort(devices, {}, [](const DeviceEntry& device) {
+    return std::pair(device.info.kind == DeviceKind::cpu, device.info.driver == "vulkan");
+  });
+  return devices;
+}
+
+std::unique_ptr<Device> open_device(std::string_view selector) {
+  const std::vector<DeviceEntry> devices = selected_devices(selector);
+  return (is_driver(selector) ? default_device(devices) : devices[0]).open();
 }
 
 }  // namespace spinir::pipe

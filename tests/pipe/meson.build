@@ -1,2 +1,6 @@
-pipe_test = executable('pipe-test', 'pipe_test.cpp', dependencies: [spinir_pipe_dep, gtest_dep])
+pipe_test = executable(
+  'pipe-test',
+  files('disk_cache_test.cpp', 'pipe_test.cpp'),
+  dependencies: [spinir_pipe_dep, test_support_dep, gtest_dep],
+)
 test('pipe', pipe_test, protocol: 'gtest')

@@ -3,8 +3,9 @@ vulkan_headers_dep = declare_dependency(
   compile_args: '-Wno-missing-field-initializers',
   dependencies: [vulkan_dep.partial_dependency(compile_args: true, includes: true), spinir_core_dep],
 )
+vulkan_registry_inputs = [files('registry.py'), vulkan_dep.get_variable('prefix') / 'share/vulkan/registry/vk.xml']
 vulkan_registry = custom_target(
-  input: ['registry.cpp.mako', 'registry.py', vulkan_dep.get_variable('prefix') / 'share/vulkan/registry/vk.xml'],
+  input: ['registry.cpp.mako', vulkan_registry_inputs],
   output: 'registry.cpp',
   command: spirv_generator,
   depend_files: spirv_grammar,

@@ -23,15 +23,16 @@ def prerequisite(name: str) -> str:
 
 
 class Registry:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, provisional: bool = False) -> None:
         self.root = ElementTree.parse(path).getroot()
-        # vulkan_core.h has no more than these.
+        # vulkan_core.h has no more than these, and vulkan_beta.h adds the provisional ones.
+        platforms = (None, "provisional") if provisional else (None,)
         parts = [
             *(part for part in self.root.iterfind("feature") if "vulkan" in part.attrib["api"].split(",")),
             *(
                 part
                 for part in self.root.iterfind("extensions/extension")
-                if "vulkan" in part.attrib["supported"].split(",") and "platform" not in part.attrib
+                if "vulkan" in part.attrib["supported"].split(",") and part.get("platform") in platforms
             ),
         ]
         blocks = [block for part in parts for block in part.iterfind("require") if block.get("api") != "vulkansc"]

@@ -35,6 +35,7 @@ struct DeviceInfo {
   uint32_t max_image_size_3d = 0;
   uint32_t max_image_layers = 0;
   uint32_t max_buffer_texels = 0;
+  uint32_t max_samples = 1;  ///< Of images that are fetched from or stored to.
 
   bool shaders = false;  ///< Whether it runs Stage::compute.
   bool kernels = false;  ///< Whether it runs Stage::kernel.
@@ -43,6 +44,8 @@ struct DeviceInfo {
   bool int64_atomics = false;
   bool float_atomics = false;
   bool cooperative_matrices = false;
+  bool robust_access = false;        ///< Whether it heeds ShaderOptions::robust_buffers and robust_images.
+  bool descriptor_indexing = false;  ///< Arrays of descriptors without a length, and indices that are not uniform.
   bool shared_virtual_memory = false;
   bool host_memory = false;  ///< Whether wrap_host_memory() works.
   bool checks = false;       ///< Whether it finds a shader's faults, and heeds the checks of ShaderOptions.

@@ -4,6 +4,7 @@
 #include <deque>
 #include <thread>
 
+#include "pipe/batches.h"
 #include "pipe/compound.h"
 
 namespace spinir::pipe {
@@ -38,24 +39,10 @@ class ThreadedQueue final : public Queue {
   }
 
  private:
-  std::optional<Error> attempt(const Batch& batch) const {
-    try {
-      run_expanded(batch.commands, run_);
-      return std::nullopt;
-    } catch (const Error& error) {
-      return error;
-    } catch (const std::bad_alloc&) {
-      return Error(ErrorCode::limit, "out of memory");
-    }
-  }
-
   /// Returns the error, unless the batch took it.
   std::optional<Error> complete(Batch batch) const {
     for (const TimePoint& point : batch.waits) point.timeline->wait(point.value);
-    const std::optional<Error> error = attempt(batch);
-    if (batch.done) batch.done(error ? &*error : nullptr);
-    for (const TimePoint& point : batch.signals) point.timeline->signal(point.value);
-    return batch.done ? std::nullopt : error;
+    return conclude(batch, attempt([&] { run_expanded(batch.commands, run_); }));
   }
 
   void serve() {
@@ -101,11 +88,27 @@ void Timeline::signal(uint64_t value) {
 bool Timeline::wait(uint64_t value, std::optional<std::chrono::nanoseconds> timeout) const {
   // A longer wait could overflow the clock, and nobody can tell it from an endless one.
   constexpr std::chrono::hours kCentury(24 * 365 * 100);
+  Progress::Deadline deadline;
+  if (timeout && *timeout < kCentury) deadline = std::chrono::steady_clock::now() + *timeout;
+  if (const std::shared_ptr<Progress> maker = maker_of(value)) maker->drive(*this, value, deadline);
+
   std::unique_lock lock(mutex_);
   const auto reached = [&] { return value_ >= value; };
-  if (timeout && *timeout < kCentury) return changed_.wait_for(lock, *timeout, reached);
+  if (deadline) return changed_.wait_until(lock, *deadline, reached);
   changed_.wait(lock, reached);
   return true;
+}
+
+void Timeline::promise(uint64_t value, std::weak_ptr<Progress> maker) {
+  const std::lock_guard lock(mutex_);
+  if (value <= promised_) return;
+  promised_ = value;
+  maker_ = std::move(maker);
+}
+
+std::shared_ptr<Progress> Timeline::maker_of(uint64_t value) const {
+  const std::lock_guard lock(mutex_);
+  return value_ < value && value <= promised_ ? maker_.lock() : nullptr;
 }
 
 std::unique_ptr<Queue> make_threaded_queue(std::function<void(std::span<const Command>)> run) {

@@ -28,6 +28,7 @@ DeviceInfo describe() {
           .max_image_size_3d = 2048,
           .max_image_layers = 2048,
           .max_buffer_texels = 1 << 27,
+          .max_samples = 64,
           .shaders = true,
           .kernels = true,
           .float16 = true,
@@ -35,6 +36,8 @@ DeviceInfo describe() {
           .int64_atomics = true,
           .float_atomics = true,
           .cooperative_matrices = true,
+          .robust_access = true,
+          .descriptor_indexing = true,
           .shared_virtual_memory = true,
           .host_memory = true,
           .checks = true};

@@ -40,3 +40,12 @@ SPINIR_API void spinir_module_info_destroy(spinir_module_info* info);
 /// a scalar constant. Unless it is null, `defined` gets one answer for each of the specialisations.
 SPINIR_API spinir_result spinir_module_verify_gl(spinir_context* context, const uint32_t* words, size_t num_words,
                                                  const spinir_translate_options* options, bool* defined);
+
+/// The NonSemantic.ClspvReflection of a module from clspv, as JSON. Gives SPINIR_ERROR_NOT_FOUND if it has none.
+SPINIR_API spinir_result spinir_module_reflect_clspv(spinir_context* context, const uint32_t* words, size_t num_words,
+                                                     spinir_blob** json);
+
+/// A copy in the host's byte order without non-semantic instructions, for a driver that lacks
+/// VK_KHR_shader_non_semantic_info.
+SPINIR_API spinir_result spinir_module_strip_non_semantic(spinir_context* context, const uint32_t* words,
+                                                          size_t num_words, spinir_blob** output);

@@ -8,6 +8,8 @@
 #include "api/options.h"
 #include "api/spec_constants.h"
 #include "mapping/mapping.h"
+#include "spirv/clspv_json.h"
+#include "spirv/strip.h"
 
 namespace spinir::api {
 namespace {
@@ -118,5 +120,25 @@ spinir_result spinir_module_verify_gl(spinir_context* context, const uint32_t* w
     const spv::Module module = index_module(words, num_words, arena);
     verify_entry_point(module, checked.get());
     verify_spec_ids(spec_constants(module, &arena), checked.get().specialization, defined);
+  });
+}
+
+spinir_result spinir_module_reflect_clspv(spinir_context* context, const uint32_t* words, size_t num_words,
+                                          spinir_blob** json) {
+  return guard(context, [&] {
+    spinir_blob*& result = output_argument(json);
+    const auto reflection = spv::clspv::read_reflection(array_argument(words, num_words, "words"));
+    if (!reflection) fail(ErrorCode::not_found, "the module has no clspv reflection");
+    const std::string text = to_json(*reflection);
+    result = make_blob(context->memory(), text.data(), text.size());
+  });
+}
+
+spinir_result spinir_module_strip_non_semantic(spinir_context* context, const uint32_t* words, size_t num_words,
+                                               spinir_blob** output) {
+  return guard(context, [&] {
+    spinir_blob*& result = output_argument(output);
+    const std::vector<uint32_t> stripped = spv::strip_non_semantic(array_argument(words, num_words, "words"));
+    result = make_blob(context->memory(), stripped.data(), std::span(stripped).size_bytes());
   });
 }

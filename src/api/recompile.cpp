@@ -1,5 +1,7 @@
 #include "api/recompile.h"
 
+#include "spirv/clspv.h"
+
 namespace spinir::api {
 
 std::vector<uint32_t> recompile(Context& context, std::span<const uint32_t> words, const nir::PassQueue& passes,
@@ -17,7 +19,13 @@ std::vector<uint32_t> recompile(Context& context, std::span<const uint32_t> word
               .debug_info = options.debug_info,
               .debug_break = true});
   passes.run(*shader);
-  return backend::spirv::generate(std::move(shader), options);
+  std::vector<uint32_t> output = backend::spirv::generate(std::move(shader), options);
+  const backend::spirv::Target& target = options.target;
+  const bool is_taken = !target.exhaustive || target.version >= backend::spirv::spirv_version(6) ||
+                        target.lists_extension("SPV_KHR_non_semantic_info");
+  // Reflection speaks of specialisation constants, so it is true only while they are open.
+  if (options.keep_open && is_taken) spv::clspv::carry_reflection(words, output);
+  return output;
 }
 
 }  // namespace spinir::api

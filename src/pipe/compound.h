@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 
 #include "pipe/commands.h"
@@ -15,6 +16,9 @@ using Runner = std::function<void(std::span<const Command>)>;
 class CompoundShader : public Shader {
  public:
   virtual void run(const Launch& launch, const Runner& runner) const = 0;
+  /// The commands of a launch, if they can be known before earlier ones have run. The device then gets them together
+  /// with their neighbours, so it need not wait for the host, and timestamps around them leave the host's work out.
+  virtual std::optional<std::vector<Command>> plan(const Launch& /*launch*/) const { return std::nullopt; }
 };
 
 /// Gives `commands` to `device` in order, with each launch of a compound shader expanded in its place.

@@ -28,7 +28,8 @@ struct DeviceInfo {
   uint32_t max_shared_size = 0;
   uint32_t max_invocations = 0;  ///< In one workgroup.
   Extent max_workgroup_size{};
-  uint32_t subgroup_size = 0;  ///< Unless a shader asks for another power of two, between the next two.
+  Extent max_groups{65535, 65535, 65535};  ///< That every launch of a shader may have.
+  uint32_t subgroup_size = 0;              ///< Unless a shader asks for another power of two, between the next two.
   uint32_t min_subgroup_size = 0;
   uint32_t max_subgroup_size = 0;
   uint32_t max_image_size = 0;  ///< Of one and two dimensions. Zero if the device has no images.

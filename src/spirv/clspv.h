@@ -120,6 +120,8 @@ struct Kernel {
   uint32_t flags = 0;
   std::string attributes{};
   std::vector<Record> records{};  ///< Those that name this kernel.
+  /// The sum of WorkgroupVariableSize over the variables that it may use. The reader derives it.
+  uint64_t local_memory = 0;
 };
 
 struct Reflection {

@@ -16,4 +16,16 @@ core_sources += custom_target(
   command: spirv_generator,
   depend_files: spirv_grammar,
 )
-core_sources += files('instruction.cpp', 'module.cpp', 'source_lines.cpp')
+core_sources += files(
+  'clspv.cpp',
+  'clspv_carry.cpp',
+  'clspv_check.cpp',
+  'clspv_json.cpp',
+  'clspv_read.cpp',
+  'clspv_write.cpp',
+  'header.cpp',
+  'instruction.cpp',
+  'module.cpp',
+  'source_lines.cpp',
+  'strip.cpp',
+)

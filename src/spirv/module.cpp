@@ -1,17 +1,11 @@
 #include "spirv/module.h"
 
 #include <algorithm>
-#include <array>
-#include <charconv>
+
+#include "spirv/header.h"
 
 namespace spinir::spv {
 namespace {
-
-std::string hex(uint32_t value) {
-  std::array<char, 8> digits{};
-  const std::string text(digits.data(), std::to_chars(digits.begin(), digits.end(), value, 16).ptr);
-  return concat("0x", std::string(digits.size() - text.size(), '0'), text);
-}
 
 [[noreturn]] void refuse_framing(Instruction at, size_t words_left) {
   const uint32_t opcode = at.data[0] & 0xffff;
@@ -55,22 +49,7 @@ Module::Module(std::span<const uint32_t> words, Arena& arena, bool keep_names)
   }
 }
 
-void Module::read_header() {
-  require(words_.size() > kHeaderWords, "a module of ", words_.size(), " words is too short to be SPIR-V");
-  if (words_.size() > kMaxModuleWords)
-    fail(ErrorCode::limit, "a module of ", words_.size(), " words is past the limit of ", kMaxModuleWords);
-  if (words_[0] == __builtin_bswap32(kMagic)) {
-    const std::span<uint32_t> swapped = arena_.copy(words_);
-    for (uint32_t& word : swapped) word = __builtin_bswap32(word);
-    words_ = swapped;
-  }
-  if (words_[0] != kMagic) fail(ErrorCode::invalid, "the magic number is ", hex(words_[0]), ", not ", hex(kMagic));
-  if (version() < 0x00010000 || version() > kLatestVersion || (version() & 0xff) != 0)
-    fail(ErrorCode::unsupported, "the version is ", hex(version()), ", which is none of SPIR-V 1.0 to 1.6");
-  if (words_[3] > kMaxIdBound)
-    fail(ErrorCode::limit, "an id bound of ", words_[3], " is past the limit of ", kMaxIdBound);
-  require(words_[4] == 0, "the header's schema word is ", words_[4], ", not 0");
-}
+void Module::read_header() { words_ = checked_words(words_, arena_); }
 
 uint32_t Module::find_bound(Instruction& at) const {
   if (words_[3] <= words_.size()) return words_[3];

@@ -41,6 +41,10 @@ const Constant* initializer_of(Translator& t, const nir::Variable& variable, Id 
   if (t.declared(id).content <= (drops_zeros ? Slot::undefined_or_zero : Slot::all_undefined)) return nullptr;
 
   const Mode mode = variable.mode;
+  if (mode == Mode::ssbo) {
+    t.warn("a storage buffer's initializer is ignored, since it holds what the application binds");
+    return nullptr;
+  }
   const bool is_gl_uniform = mode == Mode::uniform && t.shader.environment == nir::Environment::opengl;
   require(mode == Mode::function_temp || mode == Mode::shader_temp || mode == Mode::shader_out ||
               mode == Mode::shared || mode == Mode::global || mode == Mode::constant || is_gl_uniform,

@@ -110,6 +110,18 @@ bool append_numbers(std::string& text, PrintDialect dialect, const Conversion& c
 
 }  // namespace
 
+std::vector<PrintShape> print_shapes(PrintDialect dialect, std::string_view format) {
+  std::vector<PrintShape> shapes;
+  for (size_t at = format.find('%'); at != std::string_view::npos; at = format.find('%')) {
+    format.remove_prefix(at + 1);
+    if (take(format, "%")) continue;
+    const std::optional<Conversion> conversion = take_conversion(format, dialect);
+    if (!conversion) break;
+    shapes.push_back({conversion->components, conversion->bits});
+  }
+  return shapes;
+}
+
 bool format_print(std::string& text, PrintDialect dialect, std::string_view format,
                   std::span<const PrintArgument> arguments,
                   const std::function<std::string(const PrintArgument&)>& string_of) {

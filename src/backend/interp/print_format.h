@@ -17,6 +17,15 @@ struct PrintArgument {
 /// The two dialects differ in what parts the components of a vector, and in Vulkan's `%ul`.
 enum class PrintDialect : uint8_t { opencl, vulkan };
 
+/// What a conversion says of its argument.
+struct PrintShape {
+  unsigned components = 0;  ///< Zero for a scalar.
+  unsigned bits = 0;        ///< By the length modifier.
+};
+
+/// Of each conversion in turn, up to one that is malformed.
+std::vector<PrintShape> print_shapes(PrintDialect dialect, std::string_view format);
+
 /// Appends what printf writes. `string_of` gives the text that an argument of `%s` points to.
 /// Returns false, having written up to that point, at a conversion that is malformed or does not fit its argument.
 bool format_print(std::string& text, PrintDialect dialect, std::string_view format,

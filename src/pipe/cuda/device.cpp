@@ -33,6 +33,7 @@ DeviceInfo describe(const Api& api, Ordinal device) {
           .max_shared_size = attribute(max_shared_memory_per_block_optin),
           .max_invocations = attribute(max_threads_per_block),
           .max_workgroup_size = api.extent(device, max_block_dim_x),
+          .max_groups = api.extent(device, max_grid_dim_x),
           .subgroup_size = attribute(warp_size),
           .min_subgroup_size = attribute(warp_size),
           .max_subgroup_size = attribute(warp_size),

@@ -49,6 +49,7 @@ DeviceInfo describe(const Adapter& adapter, std::span<const RenderNode> nodes) {
                   .max_shared_size = limits.maxComputeSharedMemorySize,
                   .max_invocations = limits.maxComputeWorkGroupInvocations,
                   .max_workgroup_size = std::to_array(limits.maxComputeWorkGroupSize),
+                  .max_groups = std::to_array(limits.maxComputeWorkGroupCount),
                   .subgroup_size = subgroup_size,
                   .min_subgroup_size = sizes_vary ? adapter.properties13.minSubgroupSize : subgroup_size,
                   .max_subgroup_size = sizes_vary ? adapter.properties13.maxSubgroupSize : subgroup_size,

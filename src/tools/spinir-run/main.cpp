@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "api/context.h"
+#include "pipe/clspv/shader.h"
 #include "pipe/loader.h"
 #include "spinir/nir/clone.h"
 #include "spinir/nir/pass_queue.h"
@@ -31,6 +32,21 @@ std::string describe_devices() {
   return text;
 }
 
+/// The entry point to run.
+struct Program {
+  /// Null unless it is a kernel from clspv.
+  const spv::clspv::Kernel* kernel() const {
+    return reflection ? reflection->kernel(shader->entry_point().name) : nullptr;
+  }
+  std::vector<Slot> slots() const {
+    const spv::clspv::Kernel* reflected = kernel();
+    return reflected ? list_slots(*shader, *reflected) : list_slots(*shader);
+  }
+
+  nir::ShaderPtr shader;
+  std::optional<spv::clspv::Reflection> reflection{};
+};
+
 nir::ShaderPtr parse_nir(const Arguments& arguments, std::string_view text) {
   nir::ShaderPtr shader = nir::parse(text);
   nir::prune(*shader, nir::find_entry_point(*shader, arguments.entry));
@@ -39,7 +55,7 @@ nir::ShaderPtr parse_nir(const Arguments& arguments, std::string_view text) {
   return shader;
 }
 
-nir::ShaderPtr translate(api::Context& context, const Arguments& arguments, const tools::ModuleFile& file) {
+Program translate(api::Context& context, const Arguments& arguments, const tools::ModuleFile& file) {
   Arena arena(std::pmr::new_delete_resource());
   arena.set_limit(vtn::memory_limit(file.words.size()));
   const spv::Module module(file.words, arena, true);
@@ -50,41 +66,41 @@ nir::ShaderPtr translate(api::Context& context, const Arguments& arguments, cons
   tools::check_entry_point_choice(module, options);
   const std::vector<nir::SpecValue> values = tools::parse_specialization(arguments.spec, module);
   options.specialization = values;
-  return context.translate(file.words, options);
+  std::optional<spv::clspv::Reflection> reflection = spv::clspv::read_reflection(file.words);
+  options.open_spec_constants = reflection.has_value();
+  return {context.translate(file.words, options), std::move(reflection)};
 }
 
-nir::ShaderPtr load(api::Context& context, const Arguments& arguments, tools::ModuleFile& file,
-                    std::string_view bytes) {
-  nir::ShaderPtr shader;
-  if (tools::is_nir_text(bytes)) {
-    shader = parse_nir(arguments, bytes);
-  } else {
-    file.decode(bytes);
-    shader = translate(context, arguments, file);
-  }
-  const nir::Stage stage = shader->entry_point().stage;
+Program load(api::Context& context, const Arguments& arguments, tools::ModuleFile& file, std::string_view bytes) {
+  const bool is_nir = tools::is_nir_text(bytes);
+  if (!is_nir) file.decode(bytes);
+  Program program = is_nir ? Program{parse_nir(arguments, bytes)} : translate(context, arguments, file);
+  const nir::Stage stage = program.shader->entry_point().stage;
   if (stage != nir::Stage::compute && stage != nir::Stage::kernel)
     fail(ErrorCode::unsupported, "spinir-run runs compute shaders and kernels, not the ", stage, " stage");
-  context.libclc.link(*shader);
-  return shader;
+  context.libclc.link(*program.shader);
+  return program;
 }
 
-void launch(const Arguments& arguments, const nir::PassQueue& passes, nir::ShaderPtr shader,
+void launch(const Arguments& arguments, const nir::PassQueue& passes, const Program& program,
             const tools::ModuleFile& file) {
   const std::unique_ptr<pipe::Device> device = pipe::open_device(arguments.device);
   require(device->info().checks || !(arguments.options.check_races || arguments.options.check_uninit), "the device ",
           arguments.device, " cannot --check");
   // The slots keep pointing at the types of a shader that the device cannot change.
-  const nir::ShaderPtr original = std::exchange(shader, nir::clone(*shader));
-  Data data(arguments, list_slots(*original));
+  nir::ShaderPtr shader = nir::clone(*program.shader);
+  Data data(arguments, program.slots());
   for (const Slot& slot : data.unused())
     std::fputs(
         file.describe(Error(ErrorCode::invalid, concat("the entry point does not use ", slot)), "warning").c_str(),
         stderr);
-  const Grid grid = choose_grid(arguments, shader->entry_point());
+  const Grid grid = choose_grid(arguments, shader->entry_point(), program.kernel());
 
   passes.run(*shader);
-  pipe::Launch command{.shader = device->create_shader(std::move(shader), arguments.options), .grid = grid};
+  pipe::Launch command{.shader = nullptr, .grid = grid};
+  command.shader = program.kernel() ? pipe::clspv::create_shader(*device, std::move(shader), program.reflection.value(),
+                                                                 arguments.options)
+                                    : device->create_shader(std::move(shader), arguments.options);
   command.print = [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); };
 
   const auto start = std::make_shared<uint64_t>();
@@ -107,12 +123,12 @@ bool run(const Arguments& arguments, std::string_view bytes) {
   passes.add_named(arguments.passes);
   passes.validates = true;
   try {
-    nir::ShaderPtr shader = load(context, arguments, file, bytes);
+    const Program program = load(context, arguments, file, bytes);
     if (!arguments.list_slots) {
-      launch(arguments, passes, std::move(shader), file);
+      launch(arguments, passes, program, file);
       return true;
     }
-    for (const Slot& slot : list_slots(*shader)) tools::write_file("-", describe(slot) + "\n");
+    for (const Slot& slot : program.slots()) tools::write_file("-", describe(slot) + "\n");
     return true;
   } catch (const Error& error) {
     std::fflush(stdout);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "pipe/clspv/arguments.h"
 #include "spinir/nir/views.h"
 #include "tools/spinir-run/words.h"
 
@@ -42,6 +43,27 @@ Slot argument_slot(Shader& shader, const Param& param, uint32_t index) {
   slot.kind = param.type->mode == Mode::shared ? SlotKind::local_memory : SlotKind::buffer;
   slot.is_writable = slot.kind == SlotKind::buffer && param.type->mode != Mode::constant &&
                      !has(param.decorations.access, Access::readonly);
+  return slot;
+}
+
+Slot argument_slot(Shader& shader, const pipe::clspv::Argument& argument, uint32_t index) {
+  Slot slot{.key = std::to_string(index), .type = argument.type, .is_kernel_argument = true, .binding = index};
+  if (argument.record && argument.record->info) slot.name = argument.record->info->name;
+  switch (argument.kind) {
+    case ArgumentKind::global: slot.is_writable = true; break;
+    case ArgumentKind::constant: break;
+    case ArgumentKind::value: slot.kind = SlotKind::value; break;
+    case ArgumentKind::local: slot.kind = SlotKind::local_memory; break;
+    case ArgumentKind::sampler: slot.kind = SlotKind::sampler; break;
+    case ArgumentKind::image: slot.kind = SlotKind::image; break;
+    case ArgumentKind::opaque: slot.is_used = false; break;
+  }
+  if (slot.kind == SlotKind::image && !slot.type)
+    slot.type = shader.types.intern({.kind = TypeKind::image, .base = BaseType::float32, .dim = Dim::d2});
+  // The launch decides how long the array is.
+  if (slot.type && slot.type->is(TypeKind::array) &&
+      (slot.type->length.open || argument.kind == ArgumentKind::constant))
+    slot.type = shader.types.array(slot.type->element, {}, slot.type->stride);
   return slot;
 }
 
@@ -127,6 +149,13 @@ std::vector<Slot> list_slots(Shader& shader) {
     }
   }
   for (const auto& [key, slot] : bindings) slots.push_back(slot);
+  return slots;
+}
+
+std::vector<Slot> list_slots(Shader& shader, const spv::clspv::Kernel& kernel) {
+  std::vector<Slot> slots;
+  for (const pipe::clspv::Argument& argument : pipe::clspv::describe_arguments(shader, shader.entry_point(), kernel))
+    slots.push_back(argument_slot(shader, argument, slots.size()));
   return slots;
 }
 

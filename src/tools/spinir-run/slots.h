@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "spinir/nir/shader.h"
+#include "spirv/clspv.h"
 
 namespace spinir::run {
 
@@ -31,6 +32,9 @@ void append(std::string& text, const Slot& slot);
 
 /// In the order of their keys. The memory that a kernel's argument points to becomes a run-time array.
 std::vector<Slot> list_slots(nir::Shader& shader);
+
+/// The arguments of a kernel from clspv.
+std::vector<Slot> list_slots(nir::Shader& shader, const spv::clspv::Kernel& kernel);
 
 /// The slot with a key or a name. A binding that the entry point lacks gets one that is unused.
 Slot find_slot(const std::vector<Slot>& slots, std::string_view text);

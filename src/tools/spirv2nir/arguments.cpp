@@ -76,9 +76,14 @@ void add_output_options(CLI::App& app, Arguments& arguments) {
       app.add_flag_callback(
              "--reflect", [&] { arguments.kind = Output::reflection; }, "Describe the entry point's interface in JSON")
           ->excludes(emit);
+  auto* info =
+      app.add_flag_callback(
+             "--info", [&] { arguments.kind = Output::info; }, "Describe the module in JSON, without translating it")
+          ->excludes(emit, reflect);
   app.add_flag_callback(
-         "--info", [&] { arguments.kind = Output::info; }, "Describe the module in JSON, without translating it")
-      ->excludes(emit, reflect);
+         "--strip-non-semantic", [&] { arguments.kind = Output::stripped; },
+         "Write the module without its non-semantic instructions, without translating it")
+      ->excludes(emit, reflect, info, app.get_option("--optimize"), app.get_option("--passes"));
 }
 
 }  // namespace

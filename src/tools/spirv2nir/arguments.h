@@ -7,7 +7,7 @@
 
 namespace spinir::spirv2nir {
 
-enum class Output : uint8_t { nir, dot, spirv, ptx, reflection, info };
+enum class Output : uint8_t { nir, dot, spirv, ptx, reflection, info, stripped };
 
 struct Arguments {
   std::string input;

@@ -1,4 +1,6 @@
 #include "tools/spirv2nir/info.h"
+#include "spinir/nir/reflect.h"
+#include "spirv/clspv_json.h"
 
 #include <nlohmann/json.hpp>
 
@@ -56,6 +58,17 @@ std::string describe_module(const spv::Module& module, const vtn::Options& optio
       {"spec_constants", spec_constants(module)},
   };
   return info.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string describe_entry_point(const nir::Shader& shader, const nir::EntryPoint& entry,
+                                 std::span<const uint32_t> words) {
+  std::string text = to_json(nir::reflect(shader, entry));
+  auto reflection = words.empty() ? std::nullopt : spv::clspv::read_reflection(words);
+  if (!reflection) return text;
+  std::erase_if(reflection->kernels, [&](const spv::clspv::Kernel& kernel) { return kernel.name != entry.name; });
+  Json whole = Json::parse(text);
+  whole["clspv"] = Json::parse(to_json(*reflection));
+  return whole.dump(2) + "\n";
 }
 
 }  // namespace spinir::spirv2nir

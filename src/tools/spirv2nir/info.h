@@ -10,4 +10,8 @@ namespace spinir::spirv2nir {
 /// The JSON of --info.
 std::string describe_module(const spv::Module& module, const vtn::Options& options);
 
+/// The JSON of --reflect. `words` is the module that the shader came from, or empty.
+std::string describe_entry_point(const nir::Shader& shader, const nir::EntryPoint& entry,
+                                 std::span<const uint32_t> words);
+
 }  // namespace spinir::spirv2nir

@@ -5,10 +5,11 @@
 #include "backend/ptx/ptx.h"
 #include "backend/spirv/spirv.h"
 #include "spinir/nir/dot.h"
-#include "spinir/nir/reflect.h"
 #include "spinir/nir/specialize.h"
 #include "spinir/nir/text.h"
 #include "spinir/nir/validate.h"
+#include "spirv/clspv.h"
+#include "spirv/strip.h"
 #include "tools/common/entry_points.h"
 #include "tools/common/files.h"
 #include "tools/common/module_file.h"
@@ -34,6 +35,10 @@ vtn::Options translation_options(const Arguments& arguments) {
   return options;
 }
 
+std::string bytes_of(std::span<const uint32_t> words) {
+  return {reinterpret_cast<const char*>(words.data()), words.size_bytes()};
+}
+
 /// Takes one file from its bytes to the output.
 class Job {
  public:
@@ -48,6 +53,7 @@ class Job {
     const nir::PassQueue passes = make_queue();
     try {
       if (arguments_.kind == Output::info) return describe_module(index(bytes), options_);
+      if (arguments_.kind == Output::stripped) return bytes_of(spv::strip_non_semantic(decode(bytes)));
       nir::ShaderPtr shader = tools::is_nir_text(bytes) ? parse(bytes) : translate(bytes);
       if (arguments_.optimize || arguments_.kind == Output::ptx) context_.libclc.link(*shader);
       passes.run(*shader);
@@ -70,10 +76,14 @@ class Job {
     return queue;
   }
 
-  spv::Module index(std::string_view bytes) {
-    require(!tools::is_nir_text(bytes), "--info describes SPIR-V, and this is NIR");
+  std::span<const uint32_t> decode(std::string_view bytes) {
+    require(!tools::is_nir_text(bytes), "--info and --strip-non-semantic take SPIR-V, and this is NIR");
     file_.decode(bytes);
-    arena_.set_limit(vtn::memory_limit(file_.words.size()));
+    return file_.words;
+  }
+
+  spv::Module index(std::string_view bytes) {
+    arena_.set_limit(vtn::memory_limit(decode(bytes).size()));
     return {file_.words, arena_, true};
   }
 
@@ -105,7 +115,8 @@ class Job {
       case Output::spirv: return emit_spirv(std::move(shader));
       case Output::ptx: return emit_ptx(*shader);
       case Output::reflection:
-        return to_json(nir::reflect(*shader, find_entry_point(*shader, options_.entry_point, options_.stage)));
+        return describe_entry_point(*shader, find_entry_point(*shader, options_.entry_point, options_.stage),
+                                    file_.words);
       default: return nir::print(*shader);
     }
   }
@@ -118,8 +129,9 @@ class Job {
     options.debug_info = arguments_.debug_info;
     if (!file_.words.empty()) options.target = Target::of_module(file_.words);
     if (arguments_.vulkan_minor) options.target.version = Target::vulkan(*arguments_.vulkan_minor).version;
-    const std::vector<uint32_t> words = backend::spirv::generate(std::move(shader), options);
-    return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t)};
+    std::vector<uint32_t> words = backend::spirv::generate(std::move(shader), options);
+    if (!file_.words.empty()) spv::clspv::carry_reflection(file_.words, words);
+    return bytes_of(words);
   }
 
   std::string emit_ptx(const nir::Shader& shader) const {

@@ -81,6 +81,7 @@ vulkan_dep = dependency('vulkan', version: '>= 1.4.341', include_type: 'system',
 drm_dep = dependency('libdrm', include_type: 'system', required: get_option('vulkan'))
 with_vulkan = vulkan_dep.found() and drm_dep.found()
 subdir('src/pipe')
+subdir('src/drivers/opencl')
 if with_vulkan
   subdir('src/drivers/layer')
 endif

@@ -53,7 +53,7 @@ Binary compile_source(const Language& language, std::string_view source, std::sp
 /// Makes a compiled object, in which the values are the constants' new defaults.
 Binary compile_il(const Binary& il, const SpecValues& values, const Options& options);
 
-/// Makes a library or an executable, as the options say. An executable's imports must all be resolved.
+/// Makes a library or an executable, as the options say.
 Binary link(std::span<const Binary* const> inputs, const Options& options);
 
 struct Argument {
@@ -99,7 +99,7 @@ struct Translation {
   nir::ShaderPtr shader;
 };
 
-/// Translates every kernel and links libclc. Throws if the module needs what the device lacks.
+/// Translates every kernel and links libclc. Throws if one needs what the device lacks or nothing defines.
 Translation translate(const Language& language, const Binary& executable);
 
 /// An Error as a line of the build log, with its place.

@@ -17,6 +17,7 @@ struct Language {
   std::vector<std::string_view> spirv_extensions;
   std::vector<std::string_view> spirv_instruction_sets;
   std::vector<spv::Capability> spirv_capabilities;
+  bool source_lines = false;  ///< Whether the device reports places in the source, so that every build keeps them.
 };
 
 }  // namespace spinir::clc

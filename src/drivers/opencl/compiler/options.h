@@ -13,6 +13,7 @@ enum class Step : uint8_t { build, compile, link };
 /// Sections 5.8.6 and 5.8.7 of the OpenCL specification.
 struct Options {
   /// Throws an Error that names an option which the step does not take.
+  /// Double quotes and backslashes keep white space inside a word; nothing else has a meaning.
   static Options parse(std::string_view text, Step step);
 
   std::vector<std::string> front_end;  ///< What only clang needs to know, as its arguments.
@@ -22,11 +23,7 @@ struct Options {
   bool optimize = true;
   bool uniform_work_groups = false;
   bool denorms_are_zero = false;
-  bool no_signed_zeros = false;
-  bool finite_math = false;
-  bool unsafe_math = false;
   bool create_library = false;
-  bool enable_link_options = false;
 };
 
 }  // namespace spinir::clc

@@ -1,3 +1,4 @@
+import subprocess
 import sys
 from collections import Counter
 
@@ -29,3 +30,36 @@ class Reports(ProcessTest):
         self.assertTrue(report.is_good())
         self.assertIn("passes, though it is expected to fail: a/passes", report.summary())
         self.assertRaisesRegex(ValueError, "expectations:1: expected", self.report, "a/regresses")
+
+
+class OpenclSuites(ProcessTest):
+    SUITE = """#!/bin/sh
+        case $1 in
+          --list) printf '\\t%s\\n' good wrong quiet hidden crash slow ;;
+          good) echo "PASSED on $SPINIR_DEVICE." ;;
+          wrong) echo "ERROR: got 3"; echo "FAILED test."; exit 1 ;;
+          hidden) echo "cl_khr_fp16 not supported; skipping half tests."; echo "PASSED test." ;;
+          crash) kill -SEGV $$ ;;
+          slow) sleep 60 ;;
+        esac"""
+
+    def conformance(self, *options):
+        script = ROOT / "bin" / "support" / "conformance" / "opencl.py"
+        command = [sys.executable, "-B", script, "opencl-cts", self.dir, "--output", self.dir]
+        return subprocess.run([*command, "--timeout", "2", *options], capture_output=True, text=True, check=False)
+
+    def test_every_outcome_is_counted_with_its_reason(self):
+        (self.dir / "made_up").mkdir()
+        program = self.dir / "made_up" / "test_made_up"
+        program.write_text(self.SUITE)
+        program.chmod(0o755)
+        first = self.conformance()
+        self.assertEqual(first.returncode, 1)
+        self.assertRegex(first.stdout, r"made_up +1 +3 +1 +1 +0\n")
+        self.assertIn("failed: made_up/wrong: ERROR: got 3\n", first.stdout)
+        self.assertIn("skipped: made_up/hidden: cl_khr_fp16 not supported", first.stdout)
+
+        program.write_text(self.SUITE.replace("good)", "good) exit 1 ;; *)"))
+        again = self.conformance("--rerun")
+        self.assertEqual(again.returncode, 0)
+        self.assertRegex(again.stdout, r"made_up +6 +0 +0 +0 +0\n")

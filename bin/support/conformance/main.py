@@ -1,7 +1,6 @@
 """Finds the tests of a suite that pass without VK_LAYER_SPINIR_recompile and fail with it in strict mode."""
 
 import argparse
-import os
 import re
 import sys
 import time
@@ -11,8 +10,8 @@ from pathlib import Path
 
 import piglit
 from results import Report, Result, Run, read_expectations
+from selection import add_common_options, expectations_file
 
-ROOT = Path(__file__).resolve().parents[3]
 FINE = ("pass", "skip")
 
 
@@ -59,22 +58,10 @@ def run_all(names: list[str], report: Report, options: argparse.Namespace) -> No
     report.results.sort(key=lambda result: result.name)
 
 
-def shard(text: str) -> slice:
-    index, count = map(int, text.split("/"))
-    if not 1 <= index <= count:
-        raise ValueError
-    return slice(index - 1, None, count)
-
-
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bin/conformance", description=__doc__)
     parser.add_argument("suite", choices=["piglit"])
-    parser.add_argument("--shard", type=shard, default="1/1", metavar="I/N", help="run every Nth test, from the Ith")
-    parser.add_argument("--match", default="", metavar="REGEX", help="run only tests with a match in their names")
-    parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)), help="default: one per core")
-    parser.add_argument("--timeout", type=float, default=120, metavar="SECONDS", help="for each process (default: 120)")
-    parser.add_argument("--output", type=Path, default=ROOT / "build" / "conformance", metavar="DIRECTORY")
-    parser.add_argument("--expectations", type=Path, metavar="FILE", help="default: tests/conformance/SUITE.txt")
+    add_common_options(parser)
     parser.add_argument("--layer", type=Path, required=True, help=argparse.SUPPRESS)
     options = parser.parse_args()
     options.layer = options.layer.resolve()
@@ -85,7 +72,7 @@ def main() -> bool:
     options = parse_options()
     if not piglit.is_installed():
         raise ValueError("the suite needs Debian's piglit and mesa-vulkan-drivers")
-    expectations = read_expectations(options.expectations or ROOT / "tests" / "conformance" / f"{options.suite}.txt")
+    expectations = read_expectations(expectations_file(options))
     names = [name for name in piglit.tests() if re.search(options.match, name)][options.shard]
     if not names:
         raise ValueError("no test is chosen")

@@ -29,7 +29,7 @@ class Result:
 
 
 def read_expectations(path: Path) -> dict[str, str]:
-    """Each line names a test that may fail with the layer alone, and after a colon gives the reason."""
+    """Each line names a test that need not pass, and after a colon gives the reason."""
     expectations = {}
     for number, line in enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1):
         name, _, reason = map(str.strip, line.partition(": "))

@@ -1,0 +1,52 @@
+"""The Khronos OpenCL-CTS, from a build directory of the caller's."""
+
+import re
+import subprocess
+from pathlib import Path
+
+from outcomes import COMPLAINT, Status, Test, first_line
+
+# The arguments of the quick modes. Other suites run in full.
+QUICK = {
+    "integer_ops": ["--wimpy"],
+    "conversions": ["--wimpy"],
+    "math_brute_force": ["--wimpy"],
+    "half": ["--wimpy"],
+    "select": ["--wimpy"],
+    "kernel_read_write": ["small_images"],
+    "samplerlessReads": ["small_images"],
+    "clCopyImage": ["small_images"],
+    "clFillImage": ["small_images"],
+    "clReadWriteImage": ["small_images"],
+}
+TAKES_REDUCTION = ("conversions", "math_brute_force", "half", "select")
+# Many a test says that it leaves itself out, and then reports that it passed.
+SKIP = re.compile(
+    r"skipping (the |this )?(\w+ )?(tests?|function)\b|test not (supported|run)|currently not implemented"
+    r"|skipped \(requires|^SKIPPED|Test skipped",
+    re.IGNORECASE,
+)
+
+
+def judge(code: int, output: str) -> tuple[Status, str]:
+    if code != 0 or re.search(r"^FAILED|\bFAILED$", output, re.MULTILINE):
+        return "failed", first_line(COMPLAINT, output) or f"exit status {code}"
+    if reason := first_line(SKIP, output):
+        return "skipped", reason
+    return ("passed", "") if re.search(r"^PASSED", output, re.MULTILINE) else ("failed", "it reported no result")
+
+
+def tests(build: Path, suites: list[str], reduction: int | None) -> list[Test]:
+    """`reduction` is by how much the quick modes thin out their values."""
+    files = sorted(build.resolve().rglob("test_*"))
+    programs = {path.parent.name: path for path in files if not path.suffix and path.is_file()}
+    if missing := [suite for suite in suites if suite not in programs]:
+        raise ValueError(f"{build} has no built suite {missing[0]}; it has: {' '.join(programs) or 'none'}")
+    found = []
+    for suite in suites or programs:
+        program = programs[suite]
+        arguments = QUICK.get(suite, []) + ([f"-[{reduction}]"] if reduction and suite in TAKES_REDUCTION else [])
+        listing = subprocess.run([program, "--list"], capture_output=True, text=True, check=True).stdout
+        for name in re.findall(r"^\t(\S+)$", listing, re.MULTILINE):
+            found.append(Test(f"{suite}/{name}", [str(program), *arguments, name], program.parent, judge))
+    return found

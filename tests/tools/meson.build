@@ -1,10 +1,12 @@
+to_c = executable('to-c', '../../examples/backend/to_c.cpp', dependencies: spinir_core_dep)
 tools_environment = {
   'SPIRV2NIR': spirv2nir.full_path(),
   'SPINIR_RUN': spinir_run.full_path(),
   'SPINIR_BENCH': spinir_bench.full_path(),
+  'TO_C': to_c.full_path(),
   'BUILD_DIR': meson.project_build_root(),
 }
-tool_tests = ['spirv2nir', 'producers', 'run', 'cases', 'interp', 'checks', 'bench']
+tool_tests = ['spirv2nir', 'producers', 'run', 'cases', 'interp', 'checks', 'backend_example', 'bench']
 # Another program can link neither to a sanitised library nor to one that a parent project installs.
 if not sanitized and not meson.is_subproject()
   tool_tests += 'install'
@@ -15,7 +17,7 @@ foreach name : tool_tests
     python,
     args: [python_test_args, files('test_@0@.py'.format(name))],
     env: tools_environment,
-    depends: [spirv2nir, spinir_run, spinir_bench, spinir_shared, spinir_static],
+    depends: [spirv2nir, spinir_run, spinir_bench, to_c, spinir_shared, spinir_static],
     protocol: 'tap',
     timeout: 600,
   )

@@ -1,6 +1,7 @@
 #include "backend/ptx/arithmetic.h"
 
 #include "backend/ptx/lowering.h"
+#include "nir/lower/float_ops.h"
 #include "spinir/nir/lower_ops.h"
 #include "spinir/nir/rewrite.h"
 
@@ -19,9 +20,13 @@ Def* expand(Builder& b, const Instr& instr) {
 
 }  // namespace
 
+bool flushes_natively(const Instr& alu) {
+  return alu.bit_size() == 32 && (alu.op == Op::fadd || alu.op == Op::fsub || alu.op == Op::fmul || alu.op == Op::ffma);
+}
+
 void lower_arithmetic(Shader& shader) {
   lower_alu_to_scalar(shader);
-  lower_denormal_flushing(shader);
+  lower_denormal_flushing(shader, flushes_natively);
   lower_bit_size(shader, {.float16 = true});
   // An expansion may use ops that are expanded in turn, but none leads back to itself.
   while (rewrite(shader, [](Builder& b, Instr& instr) -> Def* { return expand(b, instr); })) continue;

@@ -40,12 +40,9 @@ bool add_full_warp_reductions(nir::Shader& shader);
 
 /// Whether the instruction of this op has a form that flushes denormals.
 bool flushes_natively(const nir::Instr& alu);
-/// Flushes the operands and results of the other ops with integer arithmetic.
-bool lower_denormal_flushing(nir::Shader& shader);
 
 /// A scalar or packing op in terms of simpler ones, or null if it needs no change.
 nir::Def* expand_integer_op(nir::Builder& b, const nir::Instr& alu);
-nir::Def* expand_float_op(nir::Builder& b, const nir::Instr& alu);
 nir::Def* expand_encoding_op(nir::Builder& b, const nir::Instr& alu);
 
 }  // namespace spinir::backend::ptx

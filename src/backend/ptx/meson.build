@@ -4,7 +4,6 @@ core_sources += files(
   'control_flow.cpp',
   'emitter.cpp',
   'expand_encodings.cpp',
-  'expand_floats.cpp',
   'expand_integers.cpp',
   'features.cpp',
   'launch.cpp',

@@ -1,5 +1,6 @@
 core_sources += files(
   'address.cpp',
+  'atomics.cpp',
   'bit_size.cpp',
   'control_flow.cpp',
   'copies.cpp',
@@ -7,6 +8,7 @@ core_sources += files(
   'descriptors.cpp',
   'explicit_io.cpp',
   'explicit_types.cpp',
+  'float_ops.cpp',
   'from_ssa.cpp',
   'initializers.cpp',
   'int64.cpp',
@@ -29,4 +31,5 @@ core_sources += files(
   'varyings.cpp',
   'vectorize.cpp',
   'wide.cpp',
+  'workgroup_ops.cpp',
 )

@@ -2,6 +2,7 @@
 
 #include "nir/builder/formula.h"
 #include "nir/lower/scalarize.h"
+#include "nir/lower/workgroup_ops.h"
 #include "nir/op_ranges.h"
 #include "spinir/nir/evaluate.h"
 #include "spinir/nir/lower_ops.h"
@@ -17,20 +18,6 @@ constexpr uint32_t kLargestSubgroup = 128;
 
 bool moves_values(Op op) { return is_between(op, Op::read_first_invocation, Op::quad_swap_diagonal); }
 bool combines_values(Op op) { return is_between(op, Op::reduce, Op::exclusive_scan); }
-
-uint64_t identity_of(Op op, unsigned bits) {
-  switch (op) {
-    case Op::imul: return 1;
-    case Op::iand:
-    case Op::umin: return UINT64_MAX;
-    case Op::imin: return bit_mask(bits - 1);
-    case Op::imax: return ~bit_mask(bits - 1);
-    case Op::fmul: return encode_float(1, bits);
-    case Op::fmin: return encode_float(__builtin_inf(), bits);
-    case Op::fmax: return encode_float(-__builtin_inf(), bits);
-    default: return 0;
-  }
-}
 
 /// What a lowering emits goes through finish(), so that it is lowered in turn. No op leads back to itself.
 class SubgroupLowering {
@@ -215,6 +202,20 @@ class SubgroupLowering {
 };
 
 }  // namespace
+
+uint64_t identity_of(Op reduction, unsigned bits) {
+  switch (reduction) {
+    case Op::imul: return 1;
+    case Op::iand:
+    case Op::umin: return UINT64_MAX;
+    case Op::imin: return bit_mask(bits - 1);
+    case Op::imax: return ~bit_mask(bits - 1);
+    case Op::fmul: return encode_float(1, bits);
+    case Op::fmin: return encode_float(__builtin_inf(), bits);
+    case Op::fmax: return encode_float(-__builtin_inf(), bits);
+    default: return 0;
+  }
+}
 
 bool lower_subgroups(Shader& shader, const SubgroupOptions& options) {
   const uint32_t size = options.subgroup_size;

@@ -1,16 +1,14 @@
+#include "nir/lower/float_ops.h"
+
 #include <algorithm>
 #include <cmath>
 
-#include "backend/ptx/lowering.h"
 #include "nir/builder/formula.h"
 #include "nir/eval/float_format.h"
 #include "spinir/nir/lower_ops.h"
 #include "spinir/nir/rewrite.h"
 
-namespace spinir::backend::ptx {
-
-using namespace nir;
-
+namespace spinir::nir {
 namespace {
 
 using namespace formula;  // NOLINT(google-build-using-namespace)
@@ -132,12 +130,8 @@ Def* flush_around(Builder& b, const Instr& alu) {
 
 }  // namespace
 
-bool flushes_natively(const Instr& alu) {
-  return alu.bit_size() == 32 && (alu.op == Op::fadd || alu.op == Op::fsub || alu.op == Op::fmul || alu.op == Op::ffma);
-}
-
-bool lower_denormal_flushing(Shader& shader) {
-  const bool progress = rewrite(shader, [](Builder& b, Instr& alu) -> Def* {
+bool lower_denormal_flushing(Shader& shader, bool (*flushes_natively)(const Instr& alu)) {
+  const bool progress = rewrite(shader, [&](Builder& b, Instr& alu) -> Def* {
     if (alu.kind() != OpKind::alu || !has(alu.flags, InstrFlags::flush_denorms)) return nullptr;
     const bool is_bitwise = alu.op == Op::fneg || alu.op == Op::fabs;
     return is_bitwise || flushes_natively(alu) ? nullptr : flush_around(b, alu);
@@ -152,4 +146,4 @@ Def* expand_float_op(Builder& b, const Instr& alu) {
   return result ? result->def() : nullptr;
 }
 
-}  // namespace spinir::backend::ptx
+}  // namespace spinir::nir

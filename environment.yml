@@ -21,4 +21,6 @@ dependencies:
   - libdrm=2.4.129
   # Testing
   - gtest=1.18.0
+  - glslang=16.6.0
+  - cuda-nvcc-tools=13.0.88
   - opencl-headers=2025.06.13

@@ -97,4 +97,8 @@ if get_option('tools')
 endif
 if get_option('tests')
   subdir('tests')
+  glslang = find_program('glslang', required: false)
+  if get_option('tools') and with_vulkan and glslang.found() and clang.found() and llvm_spirv.found()
+    subdir('benchmarks/gpu')
+  endif
 endif

@@ -3,8 +3,10 @@
 #include <optional>
 #include <string>
 
+#include "pipe/matrix_shapes.h"
 #include "pipe/queue.h"
 #include "spinir/nir/shader.h"
+#include "util/precision.h"
 
 namespace spinir::pipe {
 
@@ -50,6 +52,8 @@ struct DeviceInfo {
   bool shared_virtual_memory = false;
   bool host_memory = false;  ///< Whether wrap_host_memory() works.
   bool checks = false;       ///< Whether it finds a shader's faults, and heeds the checks of ShaderOptions.
+  /// With `cooperative_matrices`, the products to offer. Empty where the device cannot tell.
+  std::vector<MatrixShape> matrix_shapes{};
 };
 
 struct ShaderOptions {
@@ -60,6 +64,7 @@ struct ShaderOptions {
   /// An access past the range of a buffer's descriptor, or outside an image, reads zero or writes nothing.
   bool robust_buffers = false;
   bool robust_images = false;
+  Precision precision = Precision::environment;
 
   bool check_races = false;
   bool check_uninit = false;

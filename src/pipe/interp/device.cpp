@@ -40,7 +40,8 @@ DeviceInfo describe() {
           .descriptor_indexing = true,
           .shared_virtual_memory = true,
           .host_memory = true,
-          .checks = true};
+          .checks = true,
+          .matrix_shapes = tensor_core_shapes()};
 }
 
 class InterpDevice final : public Device {

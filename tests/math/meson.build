@@ -11,7 +11,6 @@ math_test = executable(
     'program_test.cpp',
     'runner.cpp',
   ),
-  objects: vtn_test.extract_objects('cases.cpp', 'sketch.cpp'),
-  dependencies: [spinir_pipe_dep, gtest_dep, test_support_dep],
+  dependencies: [spinir_pipe_dep, gtest_dep, vtn_cases_dep],
 )
 test('math', math_test, protocol: 'gtest', timeout: 300)

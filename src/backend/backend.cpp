@@ -41,6 +41,10 @@ void prepare(nir::Shader& shader, const Options& options) {
   // Beside its only entry point, a shader with one function can have nothing but unused declarations.
   if (entry && (shader.entry_points.size() > 1 || shader.functions.size() > 1 || !shader.open_constants.empty()))
     nir::prune(shader, *entry);
+  // Nothing will link to the result, and a function that stays exported costs a copy at every call that is inlined.
+  for (nir::Function* function : shader.functions) {
+    if (entry && function->has_body()) function->linkage = nir::Linkage::internal;
+  }
   substitute_and_fold(shader, options);
 }
 

@@ -210,6 +210,15 @@ TEST_F(Compiler, TheBinaryDescribesItsKernels) {
   EXPECT_FALSE(description.kernels[1].uniform_work_groups || description.kernels[1].has_argument_info);
 }
 
+TEST_F(Compiler, PrecisionIsTheStrictestOfTheParts) {
+  const Binary plain = compile("");
+  const Binary fast = compile("", "-cl-fast-relaxed-math");
+  EXPECT_EQ(describe({fast, fast}).precision, Precision::relaxed);
+  EXPECT_EQ(describe({fast, plain}).precision, Precision::environment);
+  EXPECT_EQ(describe({fast, compile("", "-cl-fp32-correctly-rounded-divide-sqrt")}).precision, Precision::strict);
+  EXPECT_EQ(describe({linked({plain}, "-cl-fast-relaxed-math")}).precision, Precision::relaxed);
+}
+
 TEST_F(Compiler, SpecialisationConstantsAreStored) {
   std::vector<uint32_t> words = test::assemble(R"(
     OpCapability Addresses

@@ -60,8 +60,7 @@ Binary compile_il(const Binary& il, const SpecValues& values, const Options& opt
   });
   Facts facts(index.module);
   facts.type = BinaryType::compiled_object;
-  facts.flush_denormals |= options.denorms_are_zero;
-  facts.optimize &= options.optimize;
+  facts.apply(options);
   if (options.uniform_work_groups) {
     for (const spv::EntryPointInfo& kernel : index.module.entry_points) facts.uniform.emplace(kernel.name);
   }

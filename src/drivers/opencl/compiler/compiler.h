@@ -11,6 +11,7 @@
 #include "drivers/opencl/compiler/language.h"
 #include "drivers/opencl/compiler/options.h"
 #include "spinir/nir/reflect.h"
+#include "util/precision.h"
 
 /// From OpenCL C or SPIR-V to NIR, without the API's objects. Everything here is thread-safe and throws Error.
 ///
@@ -91,6 +92,7 @@ struct Description {
   /// Of the program-scope variables in the global address space. Kernels share them only within one pipe::Shader.
   uint64_t global_variable_size = 0;
   bool optimize = true;  ///< False after -cl-opt-disable.
+  Precision precision = Precision::environment;
 };
 
 /// An executable as pipe::Device::create_shader takes it. The entry points are in the order of the kernels.

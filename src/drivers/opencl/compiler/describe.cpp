@@ -98,7 +98,9 @@ std::string attributes(const nir::EntryPoint& entry, std::string_view hint) {
 
 Description describe(const spv::Module& module, const Facts& facts, const nir::Shader& shader) {
   Description description;
-  description.optimize = facts.optimize;
+  description.optimize = !facts.no_optimization;
+  if (facts.unsafe_math) description.precision = Precision::relaxed;
+  if (facts.correctly_rounded) description.precision = Precision::strict;
   const Lists lists = argument_lists(module);
   for (size_t i = 0; i < shader.entry_points.size(); ++i) {
     const nir::EntryPoint& entry = *shader.entry_points[i];

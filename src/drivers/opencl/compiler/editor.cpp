@@ -8,8 +8,12 @@ namespace {
 
 constexpr std::string_view kPrefix = "spinir.";
 constexpr std::array<std::string_view, 3> kTypes = {"spinir.compiled_object", "spinir.library", "spinir.executable"};
-constexpr std::string_view kFlushDenormals = "spinir.flush_denormals";
-constexpr std::string_view kNoOptimization = "spinir.no_optimization";
+constexpr std::pair<std::string_view, bool Facts::*> kFlags[] = {
+    {"spinir.flush_denormals", &Facts::flush_denormals},
+    {"spinir.unsafe_math", &Facts::unsafe_math},
+    {"spinir.correctly_rounded", &Facts::correctly_rounded},
+    {"spinir.no_optimization", &Facts::no_optimization},
+};
 constexpr std::string_view kFromSource = "spinir.from_source.";
 constexpr std::string_view kUniform = "spinir.uniform_work_groups.";
 
@@ -30,8 +34,9 @@ void append_text(std::vector<uint32_t>& words, spv::Op opcode, std::string_view 
 void append_facts(std::vector<uint32_t>& words, const Facts& facts) {
   const auto add = [&](std::string_view text) { append_text(words, spv::Op::SourceExtension, text); };
   add(kTypes[static_cast<size_t>(facts.type)]);
-  if (facts.flush_denormals) add(kFlushDenormals);
-  if (!facts.optimize) add(kNoOptimization);
+  for (const auto& [name, flag] : kFlags) {
+    if (facts.*flag) add(name);
+  }
   for (const std::string& kernel : facts.from_source) add(concat(kFromSource, kernel));
   for (const std::string& kernel : facts.uniform) add(concat(kUniform, kernel));
 }
@@ -52,11 +57,17 @@ Facts::Facts(const spv::Module& module) {
     if (fact.empty()) continue;
     if (const auto* found = std::ranges::find(kTypes, fact); found != kTypes.end())
       type = static_cast<BinaryType>(found - kTypes.begin());
-    flush_denormals |= fact == kFlushDenormals;
-    optimize &= fact != kNoOptimization;
+    for (const auto& [name, flag] : kFlags) this->*flag |= fact == name;
     if (fact.starts_with(kFromSource)) from_source.emplace(fact.substr(kFromSource.size()));
     if (fact.starts_with(kUniform)) uniform.emplace(fact.substr(kUniform.size()));
   }
+}
+
+void Facts::apply(const Options& options) {
+  flush_denormals |= options.denorms_are_zero;
+  unsafe_math |= options.unsafe_math;
+  correctly_rounded |= options.correctly_rounded;
+  no_optimization |= !options.optimize;
 }
 
 Editor::Editor(const spv::Module& module)

@@ -26,9 +26,14 @@ struct Facts {
   Facts() = default;
   explicit Facts(const spv::Module& module);
 
+  /// Adds what the options ask for and allow.
+  void apply(const Options& options);
+
   BinaryType type = BinaryType::compiled_object;
   bool flush_denormals = false;
-  bool optimize = true;
+  bool unsafe_math = false;
+  bool correctly_rounded = false;
+  bool no_optimization = false;
   Names from_source;  ///< The kernels that were compiled from OpenCL C here.
   Names uniform;      ///< The kernels whose work-groups must all have one size.
 };

@@ -75,12 +75,14 @@ Binary link(std::span<const Binary* const> inputs, const Options& options) {
   const Index index(linked.words);
   Facts facts(index.module);
   facts.type = options.create_library ? BinaryType::library : BinaryType::executable;
-  // Flushing is a freedom, which holds for the whole only if every part grants it.
-  const auto may_flush = [&](const Binary* input) {
-    return (options.denorms_are_zero && input->type != BinaryType::library) ||
-           Facts(Index(input->words).module).flush_denormals;
-  };
-  facts.flush_denormals = std::ranges::all_of(inputs, may_flush);
+  // A freedom holds for the whole only if every part grants it. A library keeps those that it was made with.
+  facts.flush_denormals = facts.unsafe_math = true;
+  for (const Binary* input : inputs) {
+    Facts part(Index(input->words).module);
+    if (input->type != BinaryType::library) part.apply(options);
+    facts.flush_denormals &= part.flush_denormals;
+    facts.unsafe_math &= part.unsafe_math;
+  }
   return Editor(index.module).finish(facts);
 }
 

@@ -23,6 +23,8 @@ struct Options {
   bool optimize = true;
   bool uniform_work_groups = false;
   bool denorms_are_zero = false;
+  bool correctly_rounded = false;
+  bool unsafe_math = false;
   bool create_library = false;
 };
 

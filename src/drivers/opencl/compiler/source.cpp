@@ -186,8 +186,7 @@ Binary compile_source(const Language& language, std::string_view source, std::sp
   remove_debug_instructions(index.module, editor);
   keep_inline_definitions(index.module, editor);
   Facts facts;
-  facts.flush_denormals = options.denorms_are_zero;
-  facts.optimize = options.optimize;
+  facts.apply(options);
   for (const spv::EntryPointInfo& kernel : index.module.entry_points) facts.from_source.emplace(kernel.name);
   if (options.uniform_work_groups || options.c_version < 200) facts.uniform = facts.from_source;
   return editor.finish(facts);

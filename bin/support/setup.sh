@@ -92,4 +92,14 @@ build_layer() {
   echo "$build/src/drivers/layer"
 }
 
+# The same for the OpenCL driver and its spinir.icd.
+build_opencl() {
+  set -e
+  enter_environment
+  configure release -Dtests=false
+  want_debian_packages "building OpenCL C" libclc-15 clang-15 llvm-spirv-15 ocl-icd-libopencl1
+  make_targets src/drivers/opencl/libspinir-opencl.so
+  echo "$build/src/drivers/opencl"
+}
+
 want_piglit() { want_debian_packages "piglit on Zink" piglit mesa-vulkan-drivers libgl1-mesa-dri libegl1 libgles2; }

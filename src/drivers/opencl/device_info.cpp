@@ -140,6 +140,15 @@ Answers arithmetic(const Device& device) {
       {CL_DEVICE_SINGLE_FP_CONFIG, usual | bits(CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, usual == kWhole)},
       {CL_DEVICE_DOUBLE_FP_CONFIG, bits(kWhole, doubles)},
   };
+  if (device.has_extension("cl_khr_integer_dot_product")) {
+    const cl_device_integer_dot_product_acceleration_properties_khr unaccelerated{};
+    answers.insert(
+        answers.end(),
+        {{CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR,
+          bits(CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR)},
+         {CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR, unaccelerated},
+         {CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR, unaccelerated}});
+  }
   const auto width = [&](cl_device_info preferred, cl_device_info native, bool exists = true) {
     answers.insert(answers.end(), {{preferred, exists ? 1U : 0U}, {native, exists ? 1U : 0U}});
   };
@@ -238,7 +247,8 @@ Answers absent_features(const Device& /*device*/) {
 
 std::vector<cl_name_version> with_versions(std::span<const std::string_view> extensions) {
   std::vector<cl_name_version> versions;
-  for (const std::string_view name : extensions) versions.push_back(name_version(name, CL_MAKE_VERSION(1, 0, 0)));
+  for (const std::string_view name : extensions)
+    versions.push_back(name_version(name, CL_MAKE_VERSION(name == "cl_khr_integer_dot_product" ? 2 : 1, 0, 0)));
   return versions;
 }
 

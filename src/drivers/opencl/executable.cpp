@@ -11,6 +11,7 @@ Executable::Executable(Device& device, const clc::Binary& binary) {
   description = std::move(translation.description);
   if (description.kernels.empty()) return;
   pipe::ShaderOptions options = device.info.checks ? pipe::checks_from_environment() : pipe::ShaderOptions();
+  options.precision = description.precision;
   if (!description.optimize) options.optimize = false;
   shader = device.pipe().create_shader(std::move(translation.shader), options);
 }

@@ -9,7 +9,7 @@ opencl_api_dep = declare_dependency(
   dependencies: opencl_headers_dep,
 )
 opencl_symbols = meson.current_source_dir() / 'opencl.map'
-opencl_driver = shared_module(
+opencl_driver = shared_library(
   'spinir-opencl',
   files(
     'buffer_commands.cpp',

@@ -28,6 +28,16 @@ constexpr std::array kDrivers = {
     Driver{"cuda", probe_cuda},
 };
 
+/// Those of one driver, or of all but `unwanted`.
+std::vector<DeviceEntry> probe(std::string_view driver, std::string_view unwanted) {
+  std::vector<DeviceEntry> devices;
+  for (const Driver& candidate : kDrivers) {
+    if (candidate.name == unwanted || (!driver.empty() && driver != candidate.name)) continue;
+    std::ranges::move(candidate.probe(), std::back_inserter(devices));
+  }
+  return devices;
+}
+
 /// The selector of each device.
 std::vector<std::string> selectors(const std::vector<DeviceEntry>& devices) {
   std::map<std::string, unsigned> counts;
@@ -38,9 +48,9 @@ std::vector<std::string> selectors(const std::vector<DeviceEntry>& devices) {
   return names;
 }
 
-[[noreturn]] void fail_to_find(const std::string& wanted) {
+[[noreturn]] void fail_to_find(const std::string& wanted, std::string_view unwanted = {}) {
   std::string known;
-  for (const std::string& name : selectors(list_devices())) known += concat(known.empty() ? "" : ", ", name);
+  for (const std::string& name : selectors(probe({}, unwanted))) known += concat(known.empty() ? "" : ", ", name);
   fail(ErrorCode::not_found, "there is no device ", wanted, "; the devices are ", known);
 }
 
@@ -84,37 +94,28 @@ const DeviceEntry& default_device(const std::vector<DeviceEntry>& devices) {
 
 bool is_driver(std::string_view name) { return std::ranges::find(kDrivers, name, &Driver::name) != kDrivers.end(); }
 
-/// Never empty.
-std::vector<DeviceEntry> selected_devices(std::string_view selector) {
+/// Empty only if the selector names the unwanted driver.
+std::vector<DeviceEntry> selected_devices(std::string_view selector, std::string_view unwanted = {}) {
   const std::string_view first = selector.substr(0, selector.find(':'));
-  std::vector<DeviceEntry> devices = list_devices(is_driver(first) ? first : "");
+  if (is_driver(first) && first == unwanted) return {};
+  std::vector<DeviceEntry> devices = probe(is_driver(first) ? first : "", unwanted);
   if (is_driver(selector) && !devices.empty()) return devices;
   const std::string place(selector.substr(is_driver(first) ? std::min(first.size() + 1, selector.size()) : 0));
   const std::vector<std::string> names = selectors(devices);
   for (size_t i = 0; i < devices.size(); ++i) {
     if (selector == names[i] || is_at(devices[i].info, place)) return {devices[i]};
   }
-  fail_to_find(concat("'", selector, "'"));
+  fail_to_find(concat("'", selector, "'"), unwanted);
 }
 
 }  // namespace
 
-std::vector<DeviceEntry> list_devices(std::string_view driver) {
-  std::vector<DeviceEntry> devices;
-  for (const Driver& candidate : kDrivers) {
-    if (!driver.empty() && driver != candidate.name) continue;
-    for (DeviceEntry& device : candidate.probe()) devices.push_back(std::move(device));
-  }
-  return devices;
-}
+std::vector<DeviceEntry> list_devices(std::string_view driver) { return probe(driver, {}); }
 
 std::vector<DeviceEntry> offered_devices(std::string_view unwanted) {
   const char* selector = std::getenv("SPINIR_DEVICE");
-  if (selector && *selector != '\0') return selected_devices(selector);
-  std::vector<DeviceEntry> devices;
-  for (const Driver& driver : kDrivers) {
-    if (driver.name != unwanted) std::ranges::move(driver.probe(), std::back_inserter(devices));
-  }
+  if (selector && *selector != '\0') return selected_devices(selector, unwanted);
+  std::vector<DeviceEntry> devices = probe({}, unwanted);
   // Of two ways to one kind of processor, the direct one comes first.
   std::ranges::stable_sort(devices, {}, [](const DeviceEntry& device) {
     return std::pair(device.info.kind == DeviceKind::cpu, device.info.driver == "vulkan");

@@ -17,7 +17,7 @@ std::vector<DeviceEntry> list_devices(std::string_view driver = {});
 
 /// What an API driver offers, with GPUs first: the devices that SPINIR_DEVICE names, or else those of every driver but
 /// `unwanted`. The variable has a selector as for open_device(), where a bare `DRIVER` stands for all its devices.
-/// Throws ErrorCode::not_found if it names none.
+/// Throws ErrorCode::not_found if it names none. `unwanted` is never probed, and naming it gives no devices.
 std::vector<DeviceEntry> offered_devices(std::string_view unwanted = {});
 
 /// Opens `DRIVER`, which heeds DRI_PRIME, `DRIVER:INDEX` or `[DRIVER:]PLACE`, where a place is a render node or a PCI

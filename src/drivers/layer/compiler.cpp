@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 
 #include "backend/spirv/spirv.h"
 #include "drivers/layer/report.h"
+#include "pipe/vulkan/specialization.h"
 #include "vtn/vtn.h"
 
 namespace spinir::layer {
@@ -52,20 +52,6 @@ bool switch_setting(const char* name, bool otherwise) {
   return value.empty() ? otherwise : value != "0";
 }
 
-std::vector<nir::SpecValue> values_of(const VkSpecializationInfo* info) {
-  std::vector<nir::SpecValue> values;
-  if (!info) return values;
-  for (const VkSpecializationMapEntry& entry : std::span(info->pMapEntries, info->mapEntryCount)) {
-    require(entry.offset <= info->dataSize && entry.size <= info->dataSize - entry.offset,
-            "the specialisation constant ", entry.constantID, " lies outside the data");
-    // No constant has such a size, so the entry can only name an id that the module lacks.
-    if (entry.size == 0 || entry.size > sizeof(uint64_t)) continue;
-    values.push_back({entry.constantID, 0});
-    std::memcpy(&values.back().bits, static_cast<const char*>(info->pData) + entry.offset, entry.size);
-  }
-  return values;
-}
-
 /// Equal for equal shaders, so that an application's dumps keep their names from run to run.
 std::string dump_name(const Source& source) {
   std::string key(reinterpret_cast<const char*>(source.words.data()), source.words.size_bytes());
@@ -108,7 +94,7 @@ Words Compiler::attempt(const Source& source) const {
   const spv::Module module(source.words, arena);
   const backend::spirv::Options options{{.optimize = optimize_}, target_for(module, enabled_)};
   const spv::CapabilitySet capabilities = options.target.for_translation();
-  const std::vector<nir::SpecValue> values = values_of(source.specialization);
+  const std::vector<nir::SpecValue> values = pipe::vulkan::values_of(source.specialization);
   vtn::Context context;
   nir::ShaderPtr shader = vtn::translate(context, module,
                                          {.capabilities = &capabilities,

@@ -84,6 +84,7 @@ subdir('src/pipe')
 subdir('src/drivers/opencl')
 if with_vulkan
   subdir('src/drivers/layer')
+  subdir('src/drivers/vulkan')
 endif
 
 if get_option('tools') or get_option('tests')

@@ -1,5 +1,16 @@
 # Each device appends to these three lists.
 pipe_sources = files('checks.cpp', 'compound.cpp', 'disk_cache.cpp', 'environment.cpp', 'loader.cpp', 'queue.cpp', 'regions.cpp', 'sha256.cpp', 'stream_queue.cpp')
+pipe_sources = files(
+  'checks.cpp',
+  'compound.cpp',
+  'disk_cache.cpp',
+  'environment.cpp',
+  'loader.cpp',
+  'queue.cpp',
+  'regions.cpp',
+  'sha256.cpp',
+  'stream_queue.cpp',
+)
 pipe_deps = [spinir_core_dep, dependency('threads')]
 pipe_args = []
 subdir('clspv')

@@ -4,13 +4,13 @@ import argparse
 import os
 import re
 import sys
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 import opencl_cts
 import piglit_cl
-from outcomes import Record, Test, run
+from outcomes import Record, Test
 from results import read_expectations
+from running import conclude, is_due, run_all
 from selection import add_common_options, expectations_file
 
 
@@ -27,25 +27,6 @@ def parse_options() -> argparse.Namespace:
         suite.add_argument("--resume", action="store_true", help="run only what has no outcome in the output yet")
         suite.add_argument("--rerun", action="store_true", help="run only what has another outcome there than a pass")
     return parser.parse_args()
-
-
-def run_all(tests: list[Test], vendors: Path | None, record: Record, options: argparse.Namespace) -> None:
-    pool = ThreadPoolExecutor(options.jobs)
-    try:
-        futures = {pool.submit(run, test, vendors, options.timeout): test.name for test in tests}
-        for count, future in enumerate(as_completed(futures), 1):
-            record.add(futures[future], *future.result())
-            if sys.stderr.isatty():
-                print(f"{count}/{len(tests)} tests", end="\r", file=sys.stderr, flush=True)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def is_due(test: Test, record: Record, options: argparse.Namespace) -> bool:
-    status = record.status(test.name)
-    if not options.resume and not options.rerun:
-        return True
-    return bool(options.resume if status is None else options.rerun and status != "passed")
 
 
 def failing_on_pocl(tests: list[Test], options: argparse.Namespace) -> dict[str, str]:
@@ -73,14 +54,7 @@ def main() -> bool:
     short = [test for test in chosen if record.status(test.name) not in ("passed", None)]
     if is_piglit:
         expectations |= failing_on_pocl(short, options)
-    for test in short:
-        outcome = record.outcomes[test.name]
-        excuse = f" (expected: {expectations[test.name]})" if test.name in expectations else ""
-        print(f"{outcome.status}: {test.name}: {outcome.reason}{excuse}")
-    unexpected = sum(test.name not in expectations for test in short)
-    print(record.table(test.name for test in tests))
-    print(f"{options.suite} on {device}: {len(short)} did not pass, {unexpected} of them unexpectedly")
-    return unexpected == 0 and any(record.status(test.name) == "passed" for test in chosen)
+    return conclude(f"{options.suite} on {device}", record, chosen, tests, expectations)
 
 
 if __name__ == "__main__":

@@ -102,4 +102,13 @@ build_opencl() {
   echo "$build/src/drivers/opencl"
 }
 
+# The same for the Vulkan driver, but it prints the path of the manifest.
+build_vulkan() {
+  set -e
+  enter_environment
+  configure release -Dtests=false
+  make_targets src/drivers/vulkan/libvulkan_spinir.so
+  echo "$build/src/drivers/vulkan/spinir_icd.json"
+}
+
 want_piglit() { want_debian_packages "piglit on Zink" piglit mesa-vulkan-drivers libgl1-mesa-dri libegl1 libgles2; }

@@ -83,3 +83,4 @@ core_sources += files(
 )
 subdir('lower')
 subdir('opt')
+subdir('wrap')

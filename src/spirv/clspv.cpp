@@ -88,16 +88,6 @@ bool Layout::has(uint32_t Record::* member) const {
 std::string_view name_of(Kind kind) { return layout_of(kind).name; }
 bool is_argument(Kind kind) { return layout_of(kind).has(Form::info); }
 
-std::string to_hex(std::span<const std::byte> data) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string text;
-  for (const std::byte byte : data) {
-    text += kDigits[std::to_integer<size_t>(byte) >> 4];
-    text += kDigits[std::to_integer<size_t>(byte) & 15];
-  }
-  return text;
-}
-
 const Record* Kernel::find(Kind kind) const { return first_with(records, kind, &Record::kind); }
 
 const Record* Kernel::argument(uint32_t ordinal) const {

@@ -1,6 +1,7 @@
 #include "spirv/clspv_json.h"
 
 #include "spirv/clspv_table.h"
+#include "util/hex.h"
 #include "util/json_writer.h"
 
 namespace spinir::spv::clspv {

@@ -39,7 +39,4 @@ struct Layout {
 
 const Layout& layout_of(Kind kind);
 
-/// Two digits for each byte, as Form::data has them.
-std::string to_hex(std::span<const std::byte> data);
-
 }  // namespace spinir::spv::clspv

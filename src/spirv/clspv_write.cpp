@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <cstring>
 #include <map>
 
 #include "spirv/clspv_check.h"
 #include "spirv/clspv_table.h"
-#include "spirv/module.h"
+#include "spirv/splice.h"
+#include "util/hex.h"
 
 namespace spinir::spv::clspv {
 namespace {
@@ -14,16 +14,6 @@ using Words = std::vector<uint32_t>;
 /// The first whose Kernel has an argument count.
 constexpr uint32_t kLowestVersion = 5;
 constexpr std::string_view kExtension = "SPV_KHR_non_semantic_info";
-
-void emit(Words& section, Op opcode, const Words& operands, std::optional<std::string_view> text = std::nullopt) {
-  const size_t text_words = text ? text->size() / 4 + 1 : 0;
-  const size_t size = 1 + operands.size() + text_words;
-  if (size > UINT16_MAX) fail(ErrorCode::limit, "clspv reflection needs ", opcode, " of more than 65535 words");
-  section.push_back(size << 16 | static_cast<uint32_t>(opcode));
-  section.insert(section.end(), operands.begin(), operands.end());
-  section.resize(section.size() + text_words);
-  if (text && !text->empty()) std::memcpy(&section[section.size() - text_words], text->data(), text->size());
-}
 
 /// Makes what each section of the module gains.
 class Writer {
@@ -72,7 +62,7 @@ class Writer {
     };
     splice(after_extensions_, header);
     splice(module_.memory_model, import);
-    splice(after_modes_, strings_);
+    splice(start_of_debug_section(module_), strings_);
     splice(module_.declarations().stop, declarations_);
     splice(module_.instructions().stop, instructions_);
     words[3] = bound_;
@@ -83,9 +73,6 @@ class Writer {
   void survey(Instruction instruction) {
     if (instruction.is<OpCapability>() || instruction.is<Extension>()) after_extensions_ = instruction.next();
     if (instruction.is<Extension>() && instruction.as<Extension>().name() == kExtension) has_extension_ = true;
-    if (instruction.is<OpMemoryModel>() || instruction.is<EntryPoint>() || instruction.is<OpExecutionMode>() ||
-        instruction.is<ExecutionModeId>() || instruction.is<SamplerImageAddressingModeNV>())
-      after_modes_ = instruction.next();
     if (instruction.is<TypeVoid>()) void_ = instruction.result_id();
     if (instruction.is<TypeInt>() && instruction.as<TypeInt>().width() == 32 &&
         instruction.as<TypeInt>().signedness() == 0)
@@ -101,7 +88,6 @@ class Writer {
   }
 
   Id string(const std::string& text) {
-    require(text.find('\0') == std::string::npos, "a string of clspv reflection holds a NUL");
     Id& id = texts_[text];
     if (id == 0) emit(strings_, Op::String, {id = bound_++}, text);
     return id;
@@ -151,7 +137,6 @@ class Writer {
   uint32_t version_ = kLowestVersion;
   bool has_extension_ = false;
   Instruction after_extensions_ = module_.instructions().first;
-  Instruction after_modes_;
   std::map<std::string_view, Id> functions_;
   std::map<uint32_t, Id> numbers_;
   std::map<std::string, Id> texts_;

@@ -27,5 +27,6 @@ core_sources += files(
   'instruction.cpp',
   'module.cpp',
   'source_lines.cpp',
+  'splice.cpp',
   'strip.cpp',
 )

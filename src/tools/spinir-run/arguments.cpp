@@ -13,7 +13,8 @@ A TYPE is i8 to i64, u8 to u64, f16 to f64, or x8 to x64 for hexadecimal. Withou
 Examples:
   spinir-run square.spv --values 0.0=1..8 --groups 2
   spinir-run saxpy.spv -e saxpy --arg 0=2.5 --buffer 1=x.npy --buffer 2=y.npy --global 1000 --save 2=out.npy
-  spinir-run blur.spv --image 0.0=in.png --blank 0.1=640x480 --groups 40,30 --save 0.1=out.png)";
+  spinir-run blur.spv --image 0.0=in.png --blank 0.1=640x480 --groups 40,30 --save 0.1=out.png
+  spinir-run filters.spv --wrap sepia --buffer 0=in.png --arg amount=0.8 --save out=out.png)";
 
 void add_list(CLI::App& app, const char* group, const char* name, std::vector<std::string>& list, const char* form,
               const char* help) {
@@ -23,6 +24,9 @@ void add_list(CLI::App& app, const char* group, const char* name, std::vector<st
 void add_program_options(CLI::App& app, Arguments& arguments) {
   app.add_option("FILE", arguments.input, "A SPIR-V binary, SPIR-V assembly or NIR text; - is standard input");
   app.add_option("-e,--entry", arguments.entry, "The entry point's name")->option_text("NAME");
+  app.add_option("--wrap", arguments.wrap, "Run a function of a library on each element of its inputs")
+      ->option_text("NAME[:xyz]")
+      ->excludes("--entry");
   add_list(app, "OPTIONS", "--spec", arguments.spec, "ID=VALUE",
            "Set a specialisation constant, by its id or its name");
   app.add_option("--device", arguments.device, "Where to run; the default is interp")->option_text("DEVICE");

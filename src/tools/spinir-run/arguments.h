@@ -14,6 +14,7 @@ struct Arguments {
   std::string input;
   std::optional<std::string> entry;
   std::vector<std::string> spec;
+  std::optional<std::string> wrap;
   std::string passes;
   std::string device = "interp";
   pipe::ShaderOptions options;

@@ -11,6 +11,7 @@ struct Array {
   nir::BaseType type = nir::BaseType::uint8;
   std::vector<uint64_t> shape{};
   pipe::Bytes bytes{};
+  bool is_picture = false;  ///< Whether it came from a PNG file.
 };
 
 /// By the end of a file's name, in any case.
@@ -25,7 +26,7 @@ Array decode_npy(std::string_view file);
 std::string encode_npy(const Array& array);
 /// Height by width by four bytes of RGBA.
 Array decode_png(std::string_view file);
-/// From bytes of height by width, with one, three or four channels.
+/// From bytes, or floats from 0 to 1, of height by width, with one, three or four channels.
 std::string encode_png(const Array& array);
 
 }  // namespace spinir::run

@@ -43,9 +43,11 @@ pipe::Rows host_rows(pipe::Bytes& bytes) { return {nullptr, bytes.data()}; }
 
 }  // namespace
 
-Data::Data(const Arguments& arguments, std::vector<Slot> slots) : slots_(std::move(slots)) {
+Data::Data(const Arguments& arguments, std::vector<Slot> slots, const std::function<void(Data&)>& complete)
+    : slots_(std::move(slots)) {
   read_inputs(arguments);
   check_complete();
+  if (complete) complete(*this);
   choose_outputs(arguments);
 }
 
@@ -117,7 +119,8 @@ void Data::check_complete() const {
     const auto is_given = [&](const auto& entry) {
       return entry.second.is_filled && (entry.first == slot.key || entry.first.starts_with(slot.key + "."));
     };
-    if (slot.is_used && std::ranges::none_of(contents_, is_given)) missing += concat("\n  ", describe(slot));
+    if (slot.is_used && !slot.is_optional && std::ranges::none_of(contents_, is_given))
+      missing += concat("\n  ", describe(slot));
   }
   if (!missing.empty()) fail(ErrorCode::not_found, "nothing is given for", missing);
   for (const auto& [key, contents] : contents_) {

@@ -11,7 +11,13 @@ namespace spinir::run {
 class Data {
  public:
   /// Reads the files. Throws an Error that names every slot which is needed and not given.
-  Data(const Arguments& arguments, std::vector<Slot> slots);
+  /// `complete` may then fill the optional ones.
+  Data(const Arguments& arguments, std::vector<Slot> slots, const std::function<void(Data&)>& complete = {});
+
+  /// What a buffer or a value holds.
+  std::optional<Array>& array(const Slot& slot) {
+    return contents_.try_emplace(slot.key, Contents{slot}).first->second.array;
+  }
 
   /// The uploads, which also fill in the launch's resources.
   std::vector<pipe::Command> upload(pipe::Device& device, pipe::Launch& launch);

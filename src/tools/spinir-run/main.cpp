@@ -15,6 +15,7 @@
 #include "tools/common/values.h"
 #include "tools/spinir-run/data.h"
 #include "tools/spinir-run/grid.h"
+#include "tools/spinir-run/wrapped.h"
 
 namespace spinir::run {
 namespace {
@@ -39,17 +40,19 @@ struct Program {
     return reflection ? reflection->kernel(shader->entry_point().name) : nullptr;
   }
   std::vector<Slot> slots() const {
+    if (wrapping) return Wrapped(*wrapping, *shader).slots();
     const spv::clspv::Kernel* reflected = kernel();
     return reflected ? list_slots(*shader, *reflected) : list_slots(*shader);
   }
 
   nir::ShaderPtr shader;
   std::optional<spv::clspv::Reflection> reflection{};
+  std::optional<nir::wrap::Context> wrapping{};
 };
 
 nir::ShaderPtr parse_nir(const Arguments& arguments, std::string_view text) {
   nir::ShaderPtr shader = nir::parse(text);
-  nir::prune(*shader, nir::find_entry_point(*shader, arguments.entry));
+  if (!arguments.wrap) nir::prune(*shader, nir::find_entry_point(*shader, arguments.entry));
   const std::vector<nir::SpecValue> values = tools::parse_specialization(arguments.spec, *shader);
   nir::specialize(*shader, {.values = values});
   return shader;
@@ -61,6 +64,7 @@ Program translate(api::Context& context, const Arguments& arguments, const tools
   const spv::Module module(file.words, arena, true);
   vtn::Options options;
   options.entry_point = arguments.entry;
+  if (arguments.wrap) options.extent = vtn::Extent::library;
   options.keep_names = true;
   options.debug_info = true;
   tools::check_entry_point_choice(module, options);
@@ -75,11 +79,43 @@ Program load(api::Context& context, const Arguments& arguments, tools::ModuleFil
   const bool is_nir = tools::is_nir_text(bytes);
   if (!is_nir) file.decode(bytes);
   Program program = is_nir ? Program{parse_nir(arguments, bytes)} : translate(context, arguments, file);
+  context.libclc.link(*program.shader);
+  if (arguments.wrap) {
+    nir::wrap::Context& wrapping = program.wrapping.emplace(*arguments.wrap);
+    require(wrapping.kernels.size() == 1, "spinir-run wraps one function");
+    nir::PassQueue passes = context.make_queue();
+    nir::wrap::add_passes(passes, wrapping);
+    passes.run(*program.shader);
+  }
   const nir::Stage stage = program.shader->entry_point().stage;
   if (stage != nir::Stage::compute && stage != nir::Stage::kernel)
     fail(ErrorCode::unsupported, "spinir-run runs compute shaders and kernels, not the ", stage, " stage");
-  context.libclc.link(*program.shader);
   return program;
+}
+
+/// Runs a launch between its uploads and its downloads.
+void execute(const Arguments& arguments, pipe::Device& device, std::vector<pipe::Command> uploads, pipe::Launch launch,
+             std::vector<pipe::Command> downloads) {
+  launch.print = [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); };
+  const auto start = std::make_shared<uint64_t>();
+  const auto end = std::make_shared<uint64_t>();
+  pipe::Batch batch{.commands = std::move(uploads)};
+  batch.commands.insert(batch.commands.end(), {pipe::Timestamp{start}, std::move(launch), pipe::Timestamp{end}});
+  std::ranges::move(downloads, std::back_inserter(batch.commands));
+  const std::unique_ptr<pipe::Queue> queue = device.create_queue();
+  queue->submit(std::move(batch));
+  queue->finish();
+  if (arguments.time) std::fprintf(stderr, "launch: %.3f ms\n", static_cast<double>(*end - *start) / 1e6);
+}
+
+std::shared_ptr<pipe::Shader> create_shader(const Arguments& arguments, pipe::Device& device,
+                                            const nir::PassQueue& passes, const Program& program) {
+  // The slots keep pointing at the types of a shader that the device cannot change.
+  nir::ShaderPtr shader = nir::clone(*program.shader);
+  passes.run(*shader);
+  if (program.reflection && program.kernel())
+    return pipe::clspv::create_shader(device, std::move(shader), *program.reflection, arguments.options);
+  return device.create_shader(std::move(shader), arguments.options);
 }
 
 void launch(const Arguments& arguments, const nir::PassQueue& passes, const Program& program,
@@ -87,31 +123,21 @@ void launch(const Arguments& arguments, const nir::PassQueue& passes, const Prog
   const std::unique_ptr<pipe::Device> device = pipe::open_device(arguments.device);
   require(device->info().checks || !(arguments.options.check_races || arguments.options.check_uninit), "the device ",
           arguments.device, " cannot --check");
-  // The slots keep pointing at the types of a shader that the device cannot change.
-  nir::ShaderPtr shader = nir::clone(*program.shader);
-  Data data(arguments, program.slots());
+  std::optional<Wrapped> wrapped;
+  if (program.wrapping) wrapped.emplace(*program.wrapping, *program.shader);
+  Data data(arguments, program.slots(), [&](Data& given) {
+    if (wrapped) wrapped->complete(arguments, given);
+  });
   for (const Slot& slot : data.unused())
     std::fputs(
         file.describe(Error(ErrorCode::invalid, concat("the entry point does not use ", slot)), "warning").c_str(),
         stderr);
-  const Grid grid = choose_grid(arguments, shader->entry_point(), program.kernel());
+  const Grid grid = wrapped ? Grid() : choose_grid(arguments, program.shader->entry_point(), program.kernel());
 
-  passes.run(*shader);
-  pipe::Launch command{.shader = nullptr, .grid = grid};
-  command.shader = program.kernel() ? pipe::clspv::create_shader(*device, std::move(shader), program.reflection.value(),
-                                                                 arguments.options)
-                                    : device->create_shader(std::move(shader), arguments.options);
-  command.print = [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); };
-
-  const auto start = std::make_shared<uint64_t>();
-  const auto end = std::make_shared<uint64_t>();
-  pipe::Batch batch{.commands = data.upload(*device, command)};
-  batch.commands.insert(batch.commands.end(), {pipe::Timestamp{start}, std::move(command), pipe::Timestamp{end}});
-  std::ranges::move(data.download(), std::back_inserter(batch.commands));
-  const std::unique_ptr<pipe::Queue> queue = device->create_queue();
-  queue->submit(std::move(batch));
-  queue->finish();
-  if (arguments.time) std::fprintf(stderr, "launch: %.3f ms\n", static_cast<double>(*end - *start) / 1e6);
+  pipe::Launch command{.shader = create_shader(arguments, *device, passes, program), .grid = grid};
+  std::vector<pipe::Command> uploads = wrapped ? wrapped->upload(*device, command) : data.upload(*device, command);
+  execute(arguments, *device, std::move(uploads), std::move(command), wrapped ? wrapped->download() : data.download());
+  if (wrapped) wrapped->give_back(data);
   tools::write_file("-", data.report());
 }
 

@@ -1,5 +1,8 @@
 #include <png.h>
 
+#include <cmath>
+#include <cstring>
+
 #include "spinir/util/error.h"
 #include "tools/spinir-run/array.h"
 
@@ -17,6 +20,16 @@ struct Picture : png_image {
   void check(int status) const { require(status != 0, std::string_view(message)); }
 };
 
+Array quantized(const Array& fractions) {
+  Array levels{nir::BaseType::uint8, fractions.shape, pipe::Bytes(fractions.bytes.size() / sizeof(float))};
+  for (size_t i = 0; i < levels.bytes.size(); ++i) {
+    float fraction = 0;
+    std::memcpy(&fraction, &fractions.bytes[i * sizeof fraction], sizeof fraction);
+    levels.bytes[i] = static_cast<std::byte>(std::lrint(std::fmin(std::fmax(fraction, 0.0F), 1.0F) * 255));
+  }
+  return levels;
+}
+
 }  // namespace
 
 Array decode_png(std::string_view file) {
@@ -26,12 +39,13 @@ Array decode_png(std::string_view file) {
   if (pixels > kMaxPixels) fail(ErrorCode::limit, "the picture has more than ", kMaxPixels, " pixels");
   picture.format = PNG_FORMAT_RGBA;
   picture.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
-  Array array{nir::BaseType::uint8, {picture.height, picture.width, 4}, pipe::Bytes(4 * pixels)};
+  Array array{nir::BaseType::uint8, {picture.height, picture.width, 4}, pipe::Bytes(4 * pixels), true};
   picture.check(png_image_finish_read(&picture, nullptr, array.bytes.data(), 0, nullptr));
   return array;
 }
 
 std::string encode_png(const Array& array) {
+  if (array.type == nir::BaseType::float32) return encode_png(quantized(array));
   const uint64_t channels = array.shape.size() == 3 ? array.shape[2] : 1;
   const bool is_picture = array.type == nir::BaseType::uint8 && (array.shape.size() == 2 || array.shape.size() == 3) &&
                           (channels == 1 || channels == 3 || channels == 4);

@@ -106,6 +106,8 @@ std::vector<bool> find_uses(const Shader& shader) {
 }
 
 std::string_view usage(const Slot& slot) {
+  if (slot.is_optional)
+    return slot.is_made_of_elements ? "the result (--save or --print)" : "perhaps a value (--arg or --buffer)";
   switch (slot.kind) {
     case SlotKind::buffer: return "a buffer (--buffer, --values or --zeros)";
     case SlotKind::value: return slot.is_kernel_argument ? "a value (--arg or --buffer)" : "values (--push)";
@@ -119,8 +121,8 @@ std::string_view usage(const Slot& slot) {
 }  // namespace
 
 void append(std::string& text, const Slot& slot) {
-  text += slot.key == "push" ? "the push constant block"
-                             : concat(slot.is_kernel_argument ? "argument " : "binding ", slot.key);
+  const std::string_view usual = slot.is_kernel_argument ? "argument" : "binding";
+  text += slot.key == "push" ? "the push constant block" : concat(slot.noun.empty() ? usual : slot.noun, " ", slot.key);
   if (!slot.name.empty()) text += concat(" '", slot.name, "'");
 }
 
@@ -174,7 +176,7 @@ Slot find_slot(const std::vector<Slot>& slots, std::string_view text) {
     }
     return slot;
   }
-  if (is_binding && (slots.empty() || !slots[0].is_kernel_argument))
+  if (is_binding && (slots.empty() || (!slots[0].is_kernel_argument && slots[0].noun.empty())))
     return {.key = std::string(text), .is_used = false};
   std::string known;
   for (const Slot& slot : slots) known += concat("\n  ", describe(slot));

@@ -25,6 +25,10 @@ struct Slot {
   uint32_t set = 0;
   uint32_t binding = 0;  ///< Or the argument's index.
   uint32_t element = 0;
+  // These are for a wrapped function.
+  std::string_view noun{};  ///< What messages call it.
+  bool is_made_of_elements = false;
+  bool is_optional = false;
 };
 
 /// Appends words such as `binding 0.1 'particles'`.

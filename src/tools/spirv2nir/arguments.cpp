@@ -16,6 +16,8 @@ constexpr const char* kExamples = R"(Examples:
   spirv2nir --optimize --passes 'lower_control_flow(returns),convert_from_ssa' --time-passes shader.spv
   spirv2nir --optimize --emit spirv shader.spv -o optimized.spv
   spirv2nir --emit ptx --target sm_90 kernel.spv -o kernel.ptx
+  spirv2nir --wrap sepia,invert --emit spirv filters.spv -o kernels.spv
+  spirv2nir --strip-non-semantic clspv.spv -o stripped.spv
   spirv2nir --info shader.spv)";
 
 void add_input_options(CLI::App& app, Arguments& arguments) {
@@ -43,6 +45,9 @@ void add_input_options(CLI::App& app, Arguments& arguments) {
 }
 
 void add_pass_options(CLI::App& app, Arguments& arguments) {
+  app.add_option("--wrap", arguments.wrap,
+                 "First make a compute shader entry_NAME of each of these functions of a library")
+      ->option_text("NAME[:xyz],...");
   app.add_flag("--optimize", arguments.optimize, "Link OpenCL's built-in functions, and run the optimiser");
   app.add_option("--passes", arguments.passes, "Then run these passes: a,b(key=value other)")->option_text("LIST");
   app.add_flag("--print-passes", arguments.print_passes, "Print the shader to standard error after each pass");
@@ -83,7 +88,8 @@ void add_output_options(CLI::App& app, Arguments& arguments) {
   app.add_flag_callback(
          "--strip-non-semantic", [&] { arguments.kind = Output::stripped; },
          "Write the module without its non-semantic instructions, without translating it")
-      ->excludes(emit, reflect, info, app.get_option("--optimize"), app.get_option("--passes"));
+      ->excludes(emit, reflect, info, app.get_option("--optimize"), app.get_option("--passes"),
+                 app.get_option("--wrap"));
 }
 
 }  // namespace

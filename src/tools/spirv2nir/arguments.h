@@ -19,6 +19,7 @@ struct Arguments {
   bool library = false;
   bool open_spec = false;
   bool debug_info = false;
+  std::optional<std::string> wrap;
   bool optimize = false;
   std::string passes;
   bool print_passes = false;

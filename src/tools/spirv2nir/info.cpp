@@ -61,13 +61,17 @@ std::string describe_module(const spv::Module& module, const vtn::Options& optio
 }
 
 std::string describe_entry_point(const nir::Shader& shader, const nir::EntryPoint& entry,
-                                 std::span<const uint32_t> words) {
+                                 std::span<const uint32_t> words, const nir::wrap::Context* wrapping) {
   std::string text = to_json(nir::reflect(shader, entry));
   auto reflection = words.empty() ? std::nullopt : spv::clspv::read_reflection(words);
-  if (!reflection) return text;
-  std::erase_if(reflection->kernels, [&](const spv::clspv::Kernel& kernel) { return kernel.name != entry.name; });
+  if (!reflection && !wrapping) return text;
   Json whole = Json::parse(text);
-  whole["clspv"] = Json::parse(to_json(*reflection));
+  if (wrapping) {
+    whole["wrap"] = Json::parse(to_json(*wrapping));
+  } else if (reflection) {
+    std::erase_if(reflection->kernels, [&](const spv::clspv::Kernel& kernel) { return kernel.name != entry.name; });
+    whole["clspv"] = Json::parse(to_json(*reflection));
+  }
   return whole.dump(2) + "\n";
 }
 

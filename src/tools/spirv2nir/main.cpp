@@ -9,6 +9,7 @@
 #include "spinir/nir/text.h"
 #include "spinir/nir/validate.h"
 #include "spirv/clspv.h"
+#include "spirv/splice.h"
 #include "spirv/strip.h"
 #include "tools/common/entry_points.h"
 #include "tools/common/files.h"
@@ -25,9 +26,9 @@ vtn::Options translation_options(const Arguments& arguments) {
   vtn::Options options;
   if (arguments.opengl) options.environment = nir::Environment::opengl;
   if (arguments.kind == Output::spirv) options.extent = vtn::Extent::all_entry_points;
-  if (arguments.library) options.extent = vtn::Extent::library;
+  if (arguments.library || arguments.wrap) options.extent = vtn::Extent::library;
   if (arguments.stage) options.stage = tools::parse_stage(*arguments.stage);
-  options.entry_point = arguments.entry;
+  if (!arguments.wrap) options.entry_point = arguments.entry;
   options.open_spec_constants =
       arguments.open_spec || arguments.kind == Output::spirv || arguments.kind == Output::reflection;
   options.keep_names = true;
@@ -55,7 +56,7 @@ class Job {
       if (arguments_.kind == Output::info) return describe_module(index(bytes), options_);
       if (arguments_.kind == Output::stripped) return bytes_of(spv::strip_non_semantic(decode(bytes)));
       nir::ShaderPtr shader = tools::is_nir_text(bytes) ? parse(bytes) : translate(bytes);
-      if (arguments_.optimize || arguments_.kind == Output::ptx) context_.libclc.link(*shader);
+      if (arguments_.optimize || arguments_.kind == Output::ptx || wrapping_) context_.libclc.link(*shader);
       passes.run(*shader);
       return emit(std::move(shader));
     } catch (const Error& error) {
@@ -65,8 +66,14 @@ class Job {
   }
 
  private:
-  nir::PassQueue make_queue() const {
+  nir::PassQueue make_queue() {
     nir::PassQueue queue = context_.make_queue();
+    if (arguments_.wrap) {
+      nir::wrap::add_passes(queue, wrapping_.emplace(*arguments_.wrap));
+      if (arguments_.entry)
+        queue.add("prune",
+                  [&](nir::Shader& shader) { return prune(shader, find_entry_point(shader, arguments_.entry)); });
+    }
     if (arguments_.optimize) queue.add_named("optimize");
     queue.add_named(arguments_.passes);
     queue.validates = true;
@@ -116,7 +123,7 @@ class Job {
       case Output::ptx: return emit_ptx(*shader);
       case Output::reflection:
         return describe_entry_point(*shader, find_entry_point(*shader, options_.entry_point, options_.stage),
-                                    file_.words);
+                                    file_.words, wrapping_ ? &*wrapping_ : nullptr);
       default: return nir::print(*shader);
     }
   }
@@ -127,10 +134,18 @@ class Job {
     options.keep_open = true;
     options.optimize = false;
     options.debug_info = arguments_.debug_info;
-    if (!file_.words.empty()) options.target = Target::of_module(file_.words);
+    if (wrapping_) {
+      options.target = Target::vulkan(1);
+    } else if (!file_.words.empty()) {
+      options.target = Target::of_module(file_.words);
+    }
     if (arguments_.vulkan_minor) options.target.version = Target::vulkan(*arguments_.vulkan_minor).version;
     std::vector<uint32_t> words = backend::spirv::generate(std::move(shader), options);
-    if (!file_.words.empty()) spv::clspv::carry_reflection(file_.words, words);
+    if (wrapping_) {
+      spv::add_strings(words, to_strings(*wrapping_));
+    } else if (!file_.words.empty()) {
+      spv::clspv::carry_reflection(file_.words, words);
+    }
     return bytes_of(words);
   }
 
@@ -144,6 +159,7 @@ class Job {
   vtn::Options options_;
   tools::ModuleFile file_;
   api::Context context_;
+  std::optional<nir::wrap::Context> wrapping_;
   Arena arena_{std::pmr::new_delete_resource()};
 };
 

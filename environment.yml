@@ -19,8 +19,9 @@ dependencies:
   - libvulkan-headers=1.4.341.0
   - libvulkan-loader=1.4.341.0
   - libdrm=2.4.129
+  - opencl-headers=2025.06.13
   # Testing
   - gtest=1.18.0
   - glslang=16.6.0
   - cuda-nvcc-tools=13.0.88
-  - opencl-headers=2025.06.13
+  - ocl-icd=2.3.4

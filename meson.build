@@ -97,6 +97,12 @@ if get_option('tools')
   subdir('src/tools')
 endif
 if get_option('tests')
+  opencl_loader_dep = dependency('OpenCL', required: get_option('opencl'))
+  with_opencl_loader = opencl_headers_dep.found() and opencl_loader_dep.found()
+  if with_opencl_loader
+    opencl_loader_dep = [opencl_loader_dep, opencl_api_dep]
+    subdir('benchmarks/opencl')
+  endif
   subdir('tests')
   glslang = find_program('glslang', required: false)
   if get_option('tools') and with_vulkan and glslang.found() and clang.found() and llvm_spirv.found()

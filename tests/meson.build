@@ -17,6 +17,9 @@ if get_option('tools')
   subdir('backend/spirv')
   subdir('tools')
   subdir('gpu')
+  if with_opencl_loader
+    subdir('opencl')
+  endif
   if with_vulkan
     subdir('vulkan')
     subdir('conformance')

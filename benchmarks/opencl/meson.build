@@ -1,0 +1,1 @@
+executable('opencl-overhead', 'overhead.cpp', dependencies: opencl_loader_dep)

@@ -61,8 +61,8 @@ Bindings::Bindings(const Statics& statics, const Code& code, const Launch& launc
     const Decorations& decorations = variable->decorations;
     const std::pair slot(decorations.get(Field::descriptor_set).value_or(0),
                          decorations.get(Field::binding).value_or(0));
-    const auto [first, last] = std::ranges::equal_range(sorted, slot, {}, slot_of);
-    bind_variable(*variable, {first, last});
+    bind_variable(*variable, {std::ranges::lower_bound(sorted, slot, {}, slot_of),
+                              std::ranges::upper_bound(sorted, slot, {}, slot_of)});
     fill_tables(*variable);
   }
   if (code.footprint.uses_addresses || has_address_argument(*code.function, launch)) map_addresses(launch);

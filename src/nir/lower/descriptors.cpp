@@ -182,8 +182,8 @@ Vector<LayoutBinding> packed_layout(const Shader& shader, uint32_t unsized_count
   }
   // Of variables that share a binding, the largest stays.
   std::ranges::sort(layout, {}, [](const LayoutBinding& each) { return std::pair(each.point, ~each.count); });
-  const auto repeats = std::ranges::unique(layout, {}, &LayoutBinding::point);
-  layout.erase(repeats.begin(), repeats.end());
+  const auto same_point = [](const LayoutBinding& a, const LayoutBinding& b) { return a.point == b.point; };
+  layout.erase(std::unique(layout.begin(), layout.end(), same_point), layout.end());
   uint64_t next = 0;
   for (LayoutBinding& binding : layout) {
     binding.first_index = next;

@@ -30,6 +30,7 @@ core_sources += custom_target(
 core_sources += files(
   'analysis/divergence.cpp',
   'analysis/dominance.cpp',
+  'analysis/known_bits.cpp',
   'analysis/reach.cpp',
   'analysis/recursion.cpp',
   'binary/deserialize.cpp',

@@ -2,6 +2,7 @@
 // S.
 #include "backend/interp/decoder.h"
 #include "backend/interp/machine.h"
+#include "nir/conversion_steps.h"
 
 namespace spinir::interp {
 
@@ -54,24 +55,11 @@ Reg apply(Decoder& d, Op op, unsigned bits, Regs srcs, bool saturate = false) {
   return emit_alu(d, lane_op(op, mode), std::move(srcs));
 }
 
-BaseType with_sign(BaseType base, bool is_signed) {
-  return is_integer(base) ? integer_type(bit_size(base), is_signed) : base;
-}
-
 Reg convert(Decoder& d, Reg value, BaseType from, BaseType to, bool saturate = false) {
-  constexpr std::array kWiden = {Op::bf2f, Op::e4m3fn2f, Op::e5m22f};
-  constexpr std::array kNarrow = {Op::f2bf, Op::f2e4m3fn, Op::f2e5m2};
-  const auto encoding = [](BaseType base) {
-    return static_cast<unsigned>(base) - static_cast<unsigned>(BaseType::bfloat16);
-  };
-  if (from == to) return value;
-  if (is_encoded_float(from)) value = apply(d, kWiden[encoding(std::exchange(from, BaseType::float32))], 32, {value});
-  const BaseType via = is_encoded_float(to) ? BaseType::float32 : to;
-  Op op = is_float(via) ? Op::f2f : (is_signed(via) ? Op::f2i : Op::f2u);
-  if (is_integer(from) && is_float(via)) op = is_signed(from) ? Op::i2f : Op::u2f;
-  if (is_integer(from) && is_integer(via)) op = is_signed(from) ? Op::i2i : Op::u2u;
-  value = apply(d, op, bit_size(via), {value});
-  return via == to ? value : apply(d, kNarrow[encoding(to)], bit_size(to), {value}, saturate);
+  for_each_conversion_step(from, to, saturate, [&](Op op, unsigned bits, bool saturates) {
+    value = apply(d, op, bits, {value}, saturates);
+  });
+  return value;
 }
 
 Regs read_as(Decoder& d, const Matrix& matrix, bool is_signed, BaseType to, bool saturate = false) {

@@ -33,11 +33,14 @@ bool is_uniform(Builtin builtin) {
 
 Rule like_sources_if(bool condition) { return condition ? Rule::like_sources : Rule::divergent; }
 
+// Where the invocations of a subgroup need not run in lockstep, another's write may come between their reads.
+bool sees_others(Access access) { return has(access, Access::volatile_ | Access::coherent | Access::visible); }
+
 Rule load_rule(const LoadDeref& load) {
   constexpr Modes kCommon = {Mode::uniform, Mode::ubo,      Mode::ssbo,         Mode::push_const,
                              Mode::shared,  Mode::constant, Mode::task_payload, Mode::global};
   if (load.deref()->mode() != Mode::system)
-    return like_sources_if(kCommon.contains(load.deref()->mode()) && !has(load.access(), Access::volatile_));
+    return like_sources_if(kCommon.contains(load.deref()->mode()) && !sees_others(load.access()));
   const Def* root = load.deref()->op == Op::deref_array ? load.deref()->src(0) : load.deref();
   return like_sources_if(root->op == Op::deref_var && is_uniform(root->as<DerefVar>().variable()->decorations.builtin));
 }
@@ -70,8 +73,8 @@ Rule rule_of(const Instr& instr, bool is_entry) {
   if (op == Op::load_deref) return load_rule(instr.as<LoadDeref>());
   if (is_between(op, Op::elect, Op::exclusive_scan)) return group_rule(instr);
   if (const auto access = LoweredAccess::of(instr)) {
-    const bool is_volatile = has(static_cast<Access>(*instr.find(Index::access)), Access::volatile_);
-    return like_sources_if(access->kind == AccessKind::load && access->space != Space::scratch && !is_volatile);
+    const bool may_change = sees_others(static_cast<Access>(*instr.find(Index::access)));
+    return like_sources_if(access->kind == AccessKind::load && access->space != Space::scratch && !may_change);
   }
   return like_sources_if(op == Op::load_spec_constant || op == Op::cmat_length ||
                          is_between(op, Op::deref_buffer_array_length, Op::buffer_pointer) ||

@@ -1,7 +1,9 @@
 #include "nir/lower/address.h"
 
+#include <algorithm>
 #include <array>
 
+#include "nir/analysis/known_bits.h"
 #include "nir/lower/derefs.h"
 #include "spinir/util/error.h"
 
@@ -134,7 +136,7 @@ void AddressBuilder::add(Address& address, Def* index, uint32_t stride) {
   } else {
     address.offset = address.offset ? b_.iadd(address.offset, bytes) : bytes;
   }
-  address.align = align_after(address.align, stride);
+  address.align = align_after(address.align, uint64_t{stride} << std::min(known_trailing_zeros(*index), 31U));
   address.align_offset &= address.align - 1;
 }
 

@@ -1,13 +1,21 @@
 #include <algorithm>
 #include <optional>
 
-#include "nir/opt/copier.h"
 #include "nir/opt/edit_flow.h"
 #include "nir/opt/passes.h"
 #include "nir/opt/trip_count.h"
+#include "nir/opt/turn_copier.h"
 
 namespace spinir::nir::opt {
 namespace {
+
+// Factors on the limits: for a loop that asks to be unrolled, and for one that keeps an array out of registers.
+constexpr uint64_t kLeewayOfHint = 8;
+constexpr uint64_t kLeewayOfArray = 4;
+
+bool indexes_local(const Instr& instr) {
+  return instr.op == Op::deref_array && instr.mode() == Mode::function_temp && instr.src(1)->op != Op::load_const;
+}
 
 struct Candidate {
   Construct* loop;
@@ -34,7 +42,7 @@ class Unroller {
     if (candidates_.empty()) return false;
     close_values();
     std::erase_if(candidates_, [](const Candidate& candidate) { return candidate.is_refused; });
-    Copier copier(scratch_, function_.num_instrs, function_.num_blocks);
+    TurnCopier copier(function_, scratch_);
     // The later ones first, so that no loop uses a def that the copier has mapped for another.
     for (auto it = candidates_.rbegin(); it != candidates_.rend(); ++it) unroll(copier, *it->loop, it->copies);
     function_.resolve_aliases();
@@ -44,14 +52,19 @@ class Unroller {
  private:
   void consider(Construct& loop) {
     if (has(loop.control, Control::dont_unroll) || loop.arms[0]->num_preds != 2) return;
+    const bool is_hinted = has(loop.control, Control::unroll);
+    uint64_t leeway = is_hinted ? kLeewayOfHint : 1;
     uint64_t size = 0;
     for (const Block* block = loop.arms[0]; block != loop.merge; block = block->next) {
       const Block* to = block->successor();
       if (block->loop() != &loop || (to && to->index > loop.merge->index)) return;
-      for (const Instr* instr = block->first; instr; instr = instr->next) ++size;
+      for (const Instr* instr = block->first; instr; instr = instr->next, ++size) {
+        if (indexes_local(*instr)) leeway = std::max(leeway, kLeewayOfArray);
+      }
       ++size;
     }
-    const uint64_t most = std::min<uint64_t>(options_.max_unroll_iterations, options_.max_unroll_size / size);
+    const uint64_t most = std::min({(is_hinted ? kLeewayOfHint : 1) * options_.max_unroll_iterations,
+                                    leeway * options_.max_unroll_size / size, uint64_t{UINT32_MAX}});
     const std::optional<uint32_t> turns = trip_count(loop, most);
     if (!turns || (growth_ += size * *turns) > kMaxInlineGrowth) return;
     candidates_.push_back({&loop, *turns + 1});
@@ -89,7 +102,7 @@ class Unroller {
     }
   }
 
-  void unroll(Copier& copier, Construct& loop, uint32_t copies) {
+  void unroll(TurnCopier& copier, Construct& loop, uint32_t copies) {
     Block& header = *loop.arms[0];
     Builder b(function_, Cursor::end_of(*loop.head));
     Construct* whole = b.push_scope();
@@ -97,49 +110,19 @@ class Unroller {
     const auto leave = [&](const Block& block) {
       if (block.exit == Exit::return_) return b.jump_return(block.operand ? copier.mapped(block.operand) : nullptr);
       if (block.exit == Exit::unreachable) return b.jump_unreachable();
-      note_arrival(copier, block, exits_);
+      copier.note_arrival(block, exits_);
       b.jump_break(whole);
     };
 
     turns_.clear();
     for (const Instr* phi = header.first; phi && phi->op == Op::phi; phi = phi->next) turns_.push_back(phi->src(0));
-    for (uint32_t i = 0; i < copies; ++i) {
-      map_phis(copier, b, header, turns_, 1);
-      Construct* turn = b.push_scope();
-      copier.copy_arm(b, function_, header, [&](const Block& block) {
-        if (block.successor() != loop.arms[1]) return leave(block);
-        note_arrival(copier, block, turns_);
-        b.jump_break(turn);
-      });
-      b.pop();
-      map_phis(copier, b, *loop.arms[1], turns_, turn->merge->num_preds);
-      copier.copy_arm(b, function_, *loop.arms[1], [&](const Block& block) {
-        block.successor() == &header ? note_arrival(copier, block, turns_) : leave(block);
-      });
-    }
+    for (uint32_t i = 0; i < copies; ++i) copier.copy_turn(b, loop, turns_, leave);
     b.jump_unreachable();
     b.pop();
 
-    map_phis(copier, b, *loop.merge, exits_, whole->merge->num_preds);
+    copier.map_phis(b, *loop.merge, exits_, whole->merge->num_preds);
     while (has_phis(*loop.merge)) replace(*loop.merge, *loop.merge->first, copier.mapped(loop.merge->first));
     remove_construct(function_, loop);
-  }
-
-  static void note_arrival(const Copier& copier, const Block& from, Vector<Def*>& values) {
-    for (const Instr* phi = from.successor()->first; phi && phi->op == Op::phi; phi = phi->next)
-      values.push_back(copier.mapped(phi->src(from.slot)));
-  }
-
-  // Maps the phis of `block` to the values of `count` arrivals at the cursor, and forgets those.
-  void map_phis(Copier& copier, Builder& b, const Block& block, Vector<Def*>& values, uint32_t count) {
-    const size_t num_phis = values.size() / count;
-    const Instr* phi = block.first;
-    for (size_t i = 0; i < num_phis; ++i, phi = phi->next) {
-      Def* value = count == 1 ? values[i] : function_.add_phi(*b.cursor.block, phi->shape, count);
-      for (uint32_t src = 0; count != 1 && src < count; ++src) value->srcs()[src] = values[src * num_phis + i];
-      copier.map(*phi, value);
-    }
-    values.clear();
   }
 
   const OptimizeOptions& options_;

@@ -37,8 +37,9 @@ Results run_on(pipe::Device& device, const Program& program, bool optimize) {
     buffers.push_back(device.create_buffer(bytes.size(), pipe::Placement::device));
     commands.emplace_back(pipe::Copy{{buffers.back()}, {nullptr, bytes.data()}, {bytes.size(), 1, 1}});
   }
-  pipe::Launch launch{.shader = device.create_shader(translate(program), {.optimize = optimize}),
-                      .grid = program.grid()};
+  pipe::Launch launch{
+      .shader = device.create_shader(translate(program), {.optimize = optimize, .precision = Precision::strict}),
+      .grid = program.grid()};
   pass_inputs(launch, program, buffers);
   commands.emplace_back(std::move(launch));
   for (size_t i = 0; i < results.size(); ++i)

@@ -14,7 +14,7 @@ namespace {
 enum class Form : uint8_t {
   plain,
   fusable,      ///< Rounded, unless ptxas may contract it.
-  rounded,      ///< Rounded, unless a reciprocal's precision is enough.
+  rounded,      ///< Rounded, unless an error of 2 ulp is allowed.
   approximate,  ///< Exists in 32 bits alone.
   shift,
   division,
@@ -64,7 +64,9 @@ std::string_view precision_of(const Instr& alu, Form form) {
   if (form != Form::fusable && form != Form::rounded) return "";
   if (alu.rounding > Rounding::rtne) return rounding_of(alu);
   if (form == Form::fusable) return has(alu.flags, InstrFlags::contract) ? "" : ".rn";
-  if (alu.op == Op::ffma || alu.bit_size() != 32 || !has(alu.flags, InstrFlags::arcp)) return ".rn";
+  if (alu.op == Op::ffma || alu.bit_size() != 32) return ".rn";
+  if (has(alu.flags, InstrFlags::arcp)) return ".approx";
+  if (!has(alu.flags, InstrFlags::relaxed_precision)) return ".rn";
   return alu.op == Op::fdiv ? ".full" : ".approx";
 }
 
@@ -85,11 +87,54 @@ void emit_by_rule(Emitter& e, const Instr& alu, const Rule& rule) {
 
   Operand list = sources[0];
   for (unsigned i = 1; i < alu.num_srcs; ++i) list += ", " + sources[i];
-  const bool flushes = has(alu.flags, InstrFlags::flush_denorms) && flushes_natively(alu);
+  // An approximation takes three more instructions to keep denormals.
+  const std::string_view precision = precision_of(alu, rule.form);
+  const bool flushes = (has(alu.flags, InstrFlags::flush_denorms) && flushes_natively(alu)) ||
+                       (precision == ".approx" && e.module.flushes_approximations);
   const Operand result = e.value(&alu);
-  e.emit(concat(rule.name, precision_of(alu, rule.form), flushes ? ".ftz" : "", rule.type, bits), {result, list});
+  e.emit(concat(rule.name, precision, flushes ? ".ftz" : "", rule.type, bits), {result, list});
   if (rule.form != Form::division || alu.src(1)->as_constant().value_or(0) != 0) return;
   e.emit(concat("selp.b", bits), {result, "0", result, e.compute(1, concat("setp.eq.b", bits), {sources[1], "0"})});
+}
+
+/// A 64-bit scalar that is the extension of a word.
+struct Extended {
+  AluSrc word;  ///< The word, or the low half of this.
+  bool is_signed;
+};
+
+std::optional<uint64_t> constant_source(const Instr& alu, unsigned i) {
+  return alu.src(i)->op == Op::load_const ? std::optional(alu.src(i)->value(alu.swizzle(i)[0])) : std::nullopt;
+}
+
+// LLVM writes the extension of a low half as a mask or as two shifts.
+std::optional<Extended> as_extended(const Def& def) {
+  if ((def.op == Op::i2i || def.op == Op::u2u) && def.src(0)->bit_size() == 32)
+    return Extended{AluSrc::of(def, 0), def.op == Op::i2i};
+  if (def.op == Op::iand && constant_source(def, 1) == UINT32_MAX) return Extended{AluSrc::of(def, 0), false};
+  if (def.op == Op::ishr && constant_source(def, 1) == 32 && def.src(0)->op == Op::ishl &&
+      constant_source(*def.src(0), 1) == 32)
+    return Extended{AluSrc::of(*def.src(0), 0), true};
+  return std::nullopt;
+}
+
+Operand word_of(Emitter& e, const Extended& extended) {
+  const Operand whole = e.value(extended.word.def, extended.word.swizzle[0]);
+  return extended.word.def->bit_size() == 32 ? whole : e.compute(32, "cvt.u32.u64", {whole});
+}
+
+// ptxas joins this and the addition to a pointer into one instruction, where it would otherwise take three.
+bool emit_wide_product(Emitter& e, const Instr& alu) {
+  if ((alu.op != Op::imul && alu.op != Op::ishl) || alu.bit_size() != 64) return false;
+  const std::optional<Extended> first = as_extended(*alu.src(0));
+  if (!first) return false;
+  std::optional<uint64_t> factor = constant_source(alu, 1);
+  if (factor && alu.op == Op::ishl) factor = uint64_t{1} << *factor % 64;
+  const std::optional<Extended> second = alu.op == Op::imul ? as_extended(*alu.src(1)) : std::nullopt;
+  if (factor ? *factor > INT32_MAX : !second || second->is_signed != first->is_signed) return false;
+  e.emit(first->is_signed ? "mul.wide.s32" : "mul.wide.u32",
+         {e.value(&alu), word_of(e, *first), factor ? concat(*factor) : word_of(e, *second)});
+  return true;
 }
 
 void emit_logic(Emitter& e, const Instr& alu) {
@@ -196,6 +241,7 @@ void emit_alu(Emitter& e, const Instr& alu) {
   if (is_between(alu.op, Op::i2i, Op::f2f)) return emit_conversion(e, alu);
   if (is_between(alu.op, Op::pack_64_2x32, Op::unpack_32_2x16)) return emit_packing(e, alu);
   if (alu.src(0)->bit_size() == 1) return emit_logic(e, alu);
+  if (emit_wide_product(e, alu)) return;
   const auto* rule = std::ranges::find(kRules, alu.op, &Rule::op);
   if (rule != kRules.end()) return emit_by_rule(e, alu, *rule);
   emit_unary(e, alu);

@@ -1,5 +1,7 @@
 #include "backend/ptx/arithmetic.h"
 
+#include <algorithm>
+
 #include "backend/ptx/lowering.h"
 #include "nir/lower/float_ops.h"
 #include "spinir/nir/lower_ops.h"
@@ -21,7 +23,10 @@ Def* expand(Builder& b, const Instr& instr) {
 }  // namespace
 
 bool flushes_natively(const Instr& alu) {
-  return alu.bit_size() == 32 && (alu.op == Op::fadd || alu.op == Op::fsub || alu.op == Op::fmul || alu.op == Op::ffma);
+  constexpr std::array kOps = {Op::fadd,  Op::fsub, Op::fmul,  Op::ffma,  Op::fdiv, Op::frcp,
+                               Op::fsqrt, Op::frsq, Op::fexp2, Op::flog2, Op::fsin, Op::fcos,
+                               Op::fmin,  Op::fmax, Op::flt,   Op::fge,   Op::feq,  Op::fneu};
+  return alu.src(0)->bit_size() == 32 && std::ranges::find(kOps, alu.op) != kOps.end();
 }
 
 void lower_arithmetic(Shader& shader) {

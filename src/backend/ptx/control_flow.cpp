@@ -1,11 +1,14 @@
 // Blocks and branches.
 //
 // The threads of a warp are scheduled one by one, so the machine cannot say which of them NIR takes to run together.
-// Around warp ops we keep that set in %mask. A *tracked* construct saves it on entry, and every thread that entered
-// votes at its merge. A thread that jumps further notes its %goal, and stops to vote at each merge on the way.
+// Around warp ops we keep that set in %mask. Where threads may part, a construct is *tracked*: it saves the mask on
+// entry, and every thread that entered votes at its merge. A thread that jumps further notes its %goal, and stops to
+// vote at each merge on the way.
 #include <algorithm>
 
+#include "backend/ptx/convergence.h"
 #include "backend/ptx/emitter.h"
+#include "backend/ptx/native.h"
 
 namespace spinir::backend::ptx {
 
@@ -15,6 +18,7 @@ namespace {
 
 constexpr std::string_view kEnd = "$end";
 constexpr std::string_view kReturning = "0xffffffff";
+constexpr unsigned kMostSkippedBlocks = 8;
 
 Operand label_of(const Block& block) { return concat("$b", block.index); }
 /// The end of a turn of a tracked loop.
@@ -35,6 +39,7 @@ class FlowWriter {
   explicit FlowWriter(Emitter& e) : e_(e) {
     e.function.renumber_blocks();
     tracked_ = e.arena.array<bool>(e.function.num_blocks);
+    gathers_ = e.arena.array<bool>(e.function.num_blocks);
     merged_ = e.arena.array<const Construct*>(e.function.num_blocks);
     if (e.module.has_warp_ops) find_tracked();
   }
@@ -54,25 +59,25 @@ class FlowWriter {
   // A thread that ends no longer counts in any vote, so a return from the entry point needs no care.
   bool needs_mask(const Block& block) const {
     for (const Instr& instr : block.instrs()) {
-      if (is_warp_op(instr) || instr.op == Op::call) return true;
+      if (is_warp_op(instr) || (instr.op == Op::call && native_text(instr).empty())) return true;
     }
     return block.exit == Exit::return_ && !e_.is_entry();
   }
 
-  // Those around a warp op, and those around a jump out of a tracked one.
+  // Whole nests are tracked: those that split, and hold something that needs the mask.
   void find_tracked() {
-    Vector<const Block*> pending(&e_.arena);
+    const std::span<bool> holds_use = e_.arena.array<bool>(e_.function.num_blocks);
     for (const Block& block : e_.function.blocks()) {
-      if (needs_mask(block)) pending.push_back(&block);
+      const Construct* around = needs_mask(block) ? block.parent : nullptr;
+      while (around && !std::exchange(holds_use[around->merge->index], true)) around = around->parent();
     }
-    while (!pending.empty()) {
-      const Construct* construct = pending.back()->parent;
-      pending.pop_back();
-      if (!construct || std::exchange(tracked_[construct->merge->index], true)) continue;
-      pending.push_back(construct->head);
-      for (const Block* jump : construct->merge->preds()) pending.push_back(jump);
-      if (!construct->is(ConstructKind::loop)) continue;
-      for (const Block* jump : construct->arms[1]->preds()) pending.push_back(jump);
+    const Convergence convergence(e_.function, e_.arena);
+    for (const Block& block : e_.function.blocks()) {
+      if (block.exit != Exit::enter) continue;
+      const Convergence::Nest& nest = convergence.nest_of(*block.target);
+      const uint32_t at = block.target->merge->index;
+      tracked_[at] = nest.splits && holds_use[nest.outermost->merge->index];
+      gathers_[at] = nest.outermost == block.target && (!nest.returns || e_.is_entry());
     }
   }
 
@@ -93,7 +98,12 @@ class FlowWriter {
       e_.emit("bra", {label_of(*finished->arms[0])});
     }
     e_.label(label_of(block));
-    if (is_tracked(finished)) rejoin(block, landing_of(block));
+    if (is_tracked(finished) && gathers_[block.index]) {
+      e_.move(32, "%goal", "0");
+      e_.move(32, "%mask", voters_at(block));
+    } else if (is_tracked(finished)) {
+      rejoin(block, landing_of(block));
+    }
 
     const Construct* loop = block.parent;
     if (!loop || !loop->is(ConstructKind::loop) || loop->arms[block.arm] != &block) return;
@@ -139,13 +149,36 @@ class FlowWriter {
     go_to(*construct.head, *construct.arms.back());
   }
 
+  /// The block that ends a turn of a loop, if there is nothing to do between `block` and there.
+  const Block* idle_way_back(const Block* block) const {
+    for (unsigned i = 0; i < kMostSkippedBlocks && !block->first && block->successor(); ++i) {
+      if (is_tracked(block->parent)) break;
+      if (block->successor()->is_loop_header()) return block;
+      block = block->successor();
+    }
+    return nullptr;
+  }
+
+  // Straight back from the test, or ptxas would copy the whole body to bring the test to the bottom.
+  bool branch_back(const Construct& construct, const Def& condition) {
+    for (const unsigned arm : {0, 1}) {
+      const Block* latch = idle_way_back(construct.arms[arm]);
+      if (!latch) continue;
+      feed_phis(*latch->successor(), latch->slot);
+      e_.emit(concat(arm == 0 ? "@" : "@!", e_.value(&condition), " bra"), {label_of(*latch->successor())});
+      e_.emit("bra", {label_of(*construct.arms[1 - arm])});
+      return true;
+    }
+    return false;
+  }
+
   void enter(const Construct& construct, const Def* operand) {
     merged_[construct.merge->index] = &construct;
     if (is_tracked(&construct)) e_.move(32, voters_at(*construct.merge), "%mask");
     for (const Block* arm : construct.arms.first(construct.is(ConstructKind::loop) ? 1 : construct.arms.size()))
       feed_phis(*arm, 0);
     if (construct.is(ConstructKind::switch_)) return dispatch(construct, *operand);
-    if (construct.is(ConstructKind::if_))
+    if (construct.is(ConstructKind::if_) && !branch_back(construct, *operand))
       branch(construct, e_.compute(1, "not.pred", {e_.value(operand)}), *construct.arms[1]);
   }
 
@@ -169,6 +202,7 @@ class FlowWriter {
 
   Emitter& e_;
   std::span<bool> tracked_;             // By the index of the merge.
+  std::span<bool> gathers_;             // Likewise: whether all who entered come to it, so that it needs no vote.
   std::span<const Construct*> merged_;  // Likewise.
 };
 

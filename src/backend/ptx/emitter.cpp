@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "backend/ptx/native.h"
+
 namespace spinir::backend::ptx {
 
 using namespace nir;
@@ -65,8 +67,21 @@ void emit_ballot(Emitter& e, const Instr& ballot) {
   for (unsigned i = 1; i < ballot.num_components(); ++i) e.move(32, e.value(&ballot, i), "0");
 }
 
+// PTX can find the other lane by itself, from a distance or a mask.
 void emit_shuffle(Emitter& e, const Instr& shuffle) {
-  e.emit("shfl.sync.idx.b32", {e.value(&shuffle), e.value(shuffle.src(0)), e.value(shuffle.src(1)), "31", "%mask"});
+  const auto emit = [&](std::string_view mode, const Operand& operand) {
+    e.emit(concat("shfl.sync.", mode, ".b32"),
+           {e.value(&shuffle), e.value(shuffle.src(0)), operand, mode == "up" ? "0" : "31", "%mask"});
+  };
+  const Def& lane = *shuffle.src(1);
+  for (unsigned i = 0; i < 2 && (lane.op == Op::ixor || lane.op == Op::iadd); ++i) {
+    if (lane.src(i)->op != Op::load_subgroup_local_invocation_id) continue;
+    if (lane.op == Op::ixor) return emit("bfly", e.source(lane, 1 - i));
+    const auto distance = static_cast<int32_t>(lane.src(1 - i)->as_constant().value_or(kWarpSize));
+    if (distance > -int32_t{kWarpSize} && distance < int32_t{kWarpSize})
+      return emit(distance < 0 ? "up" : "down", concat(std::abs(distance)));
+  }
+  emit("idx", e.value(&lane));
 }
 
 void emit_clock(Emitter& e, const Instr& clock) {
@@ -82,6 +97,7 @@ std::string register_type(unsigned bits) { return std::string(kRegisterTypes[cla
 
 bool is_warp_op(const Instr& instr) {
   return instr.op == Op::ballot || instr.op == Op::shuffle || instr.op == Op::read_invocation ||
+         native_text(instr).ends_with("%mask") ||
          (instr.op == Op::barrier && instr.as<Barrier>().execution_scope() == Scope::subgroup);
 }
 
@@ -153,7 +169,33 @@ void Emitter::load_slot(std::string_view array, uint32_t slot, unsigned bits, co
   emit("setp.ne.b16", {to, compute(16, "ld.param.b16", {place}), "0"});
 }
 
+void Emitter::emit_native(const Instr& call) {
+  const std::string_view pattern = native_text(call);
+  std::string text;
+  for (size_t i = 0; i < pattern.size(); ++i) {
+    if (pattern[i] != '%' || pattern[i + 1] > '9') {
+      text += pattern[i];
+      continue;
+    }
+    const unsigned number = pattern[++i] - '0';
+    const Def* def = number == 0 ? &call : call.src(number - 1);
+    text += text.back() == '[' ? compute(32, "add.u32", {"%shared", value(def)}) : value(def);
+    for (unsigned component = 1; component < def->num_components(); ++component) text += ", " + value(def, component);
+  }
+  emit(text);
+}
+
+void Emitter::emit_location(const Instr& instr) {
+  const Location place = function.location(instr);
+  if (place.file == 0 || place.line == 0 || instr.op == Op::load_const) return;
+  if (place.file == location_.file && place.line == location_.line && place.column == location_.column) return;
+  location_ = place;
+  const auto within = [](uint32_t number) { return std::min<uint32_t>(number, INT32_MAX); };
+  text_ += concat("  .loc ", place.file, " ", within(place.line), " ", within(place.column), "\n");
+}
+
 void Emitter::emit_call(const Call& call) {
+  if (!call.callee()->has_body()) return emit_native(call);
   text_ += "  {\n";
   emit(slot_array("passed", num_slots(*call.callee())));
   if (!call.shape.empty()) emit(slot_array("returned", call.num_components()));
@@ -176,6 +218,7 @@ void Emitter::set_result(const Def* def) {
 
 void Emitter::emit_instr(const Instr& instr) {
   if (instr.shape.is_pointer()) refuse("pointers into ", instr.mode());
+  emit_location(instr);
   if (instr.kind() == OpKind::alu) return emit_alu(*this, instr);
   if (instr.is(OpProperty::system_value)) return emit_system_value(*this, instr);
   switch (instr.op) {

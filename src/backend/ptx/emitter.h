@@ -18,12 +18,13 @@ struct Module {
   uint32_t scratch_size = 0;
   uint32_t scratch_alignment = kWidestAccess;
   std::string_view shared_symbol{};  ///< Where offset 0 of shared memory is. Empty if there is none.
+  bool flushes_approximations = false;
   bool has_warp_ops = false;
   bool passes_parameter = false;  ///< Whether a function other than the entry point reads the kernel parameter.
 };
 
 /// Writes a shader that is fully lowered.
-Output write_module(const nir::Shader& shader, Launch launch, uint32_t sm);
+Output write_module(const nir::Shader& shader, Launch launch, const Options& options);
 
 /// Whether the instruction needs to know which invocations of the warp run it together.
 bool is_warp_op(const nir::Instr& instr);
@@ -68,11 +69,14 @@ class Emitter {
   void store_slot(std::string_view array, uint32_t slot, unsigned bits, const Operand& from);
   void load_slot(std::string_view array, uint32_t slot, unsigned bits, const Operand& to);
   void emit_call(const nir::Call& call);
+  void emit_native(const nir::Instr& call);
+  void emit_location(const nir::Instr& instr);
   void emit_prologue();
   void emit_epilogue();
   std::string entry_signature() const;
 
   std::string text_;
+  nir::Location location_;
   std::array<uint32_t, 4> counts_{1, 1, 1, 1};  // Of each class of register. Number 0 stands for none.
   std::span<uint32_t> registers_;               // By the index of the def.
   std::span<uint32_t> param_slots_;

@@ -9,7 +9,6 @@ using namespace nir;
 
 namespace {
 
-constexpr uint32_t kMostThreads = 1024;
 constexpr uint32_t kDeepestBlock = 64;
 
 struct MissingFamily {
@@ -18,13 +17,12 @@ struct MissingFamily {
   std::string_view name;
 };
 
-constexpr std::array<MissingFamily, 8> kMissingFamilies = {{
+constexpr std::array<MissingFamily, 7> kMissingFamilies = {{
     {Op::tex, Op::block_match_sad_qcom, "images and samplers"},
     {Op::image_deref_load, Op::is_sparse_texels_resident, "images and samplers"},
     {Op::barrier_arrive, Op::barrier_wait, "split barriers"},
     {Op::ddx, Op::ddy_coarse, "derivatives"},
     {Op::rq_initialize, Op::rq_load, "ray queries"},
-    {Op::cmat_construct, Op::cmat_per_element, "cooperative matrices"},
     {Op::allocate_node_payloads, Op::finish_writing_node_payload, "work graphs"},
     {Op::printf, Op::debug_printf, "printf"},
 }};
@@ -37,8 +35,6 @@ void check(const Shader& shader, const Instr& instr) {
     if (is_between(instr.op, family.first, family.last)) refuse(family.name, " (", instr.op, ")");
   }
   if (instr.op == Op::buffer_pointer) refuse("descriptor heaps");
-  if (instr.op != Op::barrier && index_of<Scope>(instr, Index::execution_scope) > Scope::subgroup)
-    refuse("group operations of workgroup scope (", instr.op, ")");
   if (instr.op == Op::int_to_ptr && shader.types.pointer_bits == 32 && is_device_address(instr.mode()))
     refuse("making a pointer from a 32-bit address");
   if (const auto* call = instr.try_as<Call>(); call && !call->callee()->has_body())

@@ -9,10 +9,6 @@ using namespace nir;
 
 namespace {
 
-bool keeps_denormals(const Shader& shader) {
-  return shader.environment == Environment::opencl || shader.entry_point().find(ExecutionMode::denorm_preserve);
-}
-
 bool is_native(const Shader& shader, const Instr& atomic, Space space) {
   const auto op = index_of<AtomicOp>(atomic, Index::atomic_op);
   if (atomic.num_components() != 1 || atomic.bit_size() < 32) return false;

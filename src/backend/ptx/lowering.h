@@ -7,6 +7,9 @@
 namespace spinir::backend::ptx {
 
 constexpr uint32_t kWarpSize = 32;
+constexpr uint32_t kMostThreads = 1024;
+/// The first GPUs with redux, bfloat16 and the larger forms of mma.
+constexpr uint32_t kAmpere = 80;
 /// In bytes. The kernel parameter is aligned to it.
 constexpr uint32_t kWidestAccess = 16;
 
@@ -22,8 +25,31 @@ Value index_of(const nir::Instr& instr, nir::Index index) {
   return static_cast<Value>(word ? *word : 0);
 }
 
+/// Vulkan and OpenGL let any instruction flush them, unless the shader says otherwise.
+inline bool keeps_denormals(const nir::Shader& shader) {
+  return shader.environment == nir::Environment::opencl ||
+         shader.entry_point().find(nir::ExecutionMode::denorm_preserve);
+}
+
 /// Refuses a stage, an execution mode or an instruction that the back end lacks.
 void check_features(const nir::Shader& shader);
+
+/// Lets a kernel divide, take roots and compute the commonest functions as roughly as OpenCL allows. It marks the first
+/// two with InstrFlags::relaxed_precision, and must run before libclc's functions are inlined.
+void use_opencl_bounds(nir::Shader& shader, Precision precision);
+
+/// Turns cooperative matrices into arrays, and their ops into what each thread does. Optimise afterwards.
+bool lower_matrices(nir::Shader& shader, uint32_t sm);
+
+/// Makes each turn of a short counted loop do the work of several. Optimise afterwards.
+bool unroll_partly(nir::Shader& shader);
+
+/// Gives a phi of generic pointers the mode that all of them come from.
+bool infer_address_spaces(nir::Shader& shader);
+
+/// Turns a[i + c] into (&a[i])[c], for lower_explicit_io() to take next. `in_buffers` includes uniform and storage
+/// buffers, where it relies on the index being in bounds.
+bool split_indices(nir::Shader& shader, bool in_buffers);
 
 /// Makes constants of the private variables that keep their initializer, so that no thread fills a copy of its own.
 void move_tables_to_constant_memory(nir::Shader& shader);
@@ -35,8 +61,11 @@ Launch lower_launch(nir::Shader& shader);
 /// Builds the atomics that PTX lacks from compare-and-swap, and those on private memory from a load and a store.
 bool lower_atomics(nir::Shader& shader);
 
-/// Gives reductions and scans a path of five steps, which a warp takes when all of it is active.
-bool add_full_warp_reductions(nir::Shader& shader);
+/// Leaves ballots, shuffles and native reductions. `has_whole_warps` promises that each warp starts with 32 threads.
+void lower_warp_ops(nir::Shader& shader, uint32_t sm, bool has_whole_warps);
+
+/// Picks the instructions for halves, dot products of bytes and a few more, while vectors are still whole.
+bool select_instructions(nir::Shader& shader, uint32_t sm);
 
 /// Whether the instruction of this op has a form that flushes denormals.
 bool flushes_natively(const nir::Instr& alu);

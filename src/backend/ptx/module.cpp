@@ -144,6 +144,18 @@ std::string_view declare_shared(const Shader& shader, Output& output) {
   return has_dynamic ? "dynamic_shared" : "";
 }
 
+// All but plain characters are in octal, so that a name stays a name.
+void declare_files(const Shader& shader, std::string& text) {
+  for (size_t i = 0; i < shader.files.size(); ++i) {
+    text += concat(".file ", i + 1, " \"");
+    for (const unsigned char c : shader.files[i]) {
+      const bool is_plain = c >= ' ' && c <= '~' && c != '"' && c != '\\';
+      text += is_plain ? std::string(1, static_cast<char>(c)) : concat("\\", c / 64, c / 8 % 8, c % 8);
+    }
+    text += "\"\n";
+  }
+}
+
 void survey(Module& module, const Function& function) {
   const bool is_entry = &function == module.shader.entry_point().function;
   for (const Block& block : function.blocks()) {
@@ -156,16 +168,18 @@ void survey(Module& module, const Function& function) {
 
 }  // namespace
 
-Output write_module(const Shader& shader, Launch launch, uint32_t sm) {
+Output write_module(const Shader& shader, Launch launch, const Options& options) {
   Arena scratch(shader.memory());
-  const uint32_t target = *std::prev(std::ranges::upper_bound(kTargets, sm));
+  const uint32_t target = *std::prev(std::ranges::upper_bound(kTargets, options.sm));
   Output output{concat(".version 8.1\n.target sm_", target, "\n.address_size 64\n\n"), std::move(launch), {}};
+  declare_files(shader, output.text);
   declare_globals(shader, output, scratch);
   Module module{.shader = shader,
                 .launch = output.launch,
                 .scratch_size = size_within(shader, Mode::shader_temp, kMostScratch, "private"),
                 .scratch_alignment = alignment_of(shader, Mode::shader_temp),
-                .shared_symbol = declare_shared(shader, output)};
+                .shared_symbol = declare_shared(shader, output),
+                .flushes_approximations = options.precision != Precision::strict && !keeps_denormals(shader)};
   for (const Function* function : shader.functions) {
     survey(module, *function);
     if (function->has_body() && function != shader.entry_point().function)

@@ -4,9 +4,10 @@
 
 #include "backend/ptx/arithmetic.h"
 #include "backend/ptx/emitter.h"
+#include "nir/lower/workgroup_ops.h"
+#include "spinir/nir/clone.h"
 #include "spinir/nir/lower_interface.h"
 #include "spinir/nir/lower_memory.h"
-#include "spinir/nir/lower_ops.h"
 #include "spinir/nir/optimize.h"
 
 namespace spinir::backend::ptx {
@@ -16,31 +17,52 @@ using namespace nir;
 namespace {
 
 constexpr uint32_t kOldestTarget = 75;
-// ptxas unrolls too, but by then an array that a loop indexes is in memory.
-constexpr uint32_t kMostUnrolledTurns = 16;
+constexpr uint32_t kMostUnrolledTurns = 64;
+constexpr uint32_t kLargestUnrolledLoop = 1536;
 // Without the algebraic rules, which could bring back an op that was expanded.
 constexpr Step kTidying = Step::fold | Step::number_values | Step::dead_code;
 
 constexpr SystemValueOptions kComputedValues{
     .global_invocation_id = true, .local_invocation_index = true, .global_linear_id = true, .subgroup_ids = true};
-constexpr SubgroupOptions kFromBallotAndShuffle{.subgroup_size = kWarpSize,
-                                                .to_scalar = true,
-                                                .to_32bit = true,
-                                                .vote = true,
-                                                .elect = true,
-                                                .masks = true,
-                                                .ballot_ops = true,
-                                                .relative_shuffle = true,
-                                                .quad = true,
-                                                .reductions = true};
 
 void check_target(uint32_t sm) {
   if (sm < kOldestTarget) refuse("sm_", sm, ": it needs sm_", kOldestTarget, " or later");
 }
 
+Step steps_of(const Options& options) { return options.optimize ? Step::all : kTidying; }
+
+ShaderPtr specialised_copy(const Shader& shader, const Options& options) {
+  ShaderPtr copy = clone(shader);
+  if (copy->environment == Environment::opencl) use_opencl_bounds(*copy, options.precision);
+  prepare(*copy, options);
+  return copy;
+}
+
+/// All that is done while pointers are derefs.
+void restructure(Shader& shader, const Options& options) {
+  const auto unroll = [&] {
+    optimize(shader, {.steps = steps_of(options),
+                      .max_unroll_iterations = kMostUnrolledTurns,
+                      .max_unroll_size = kLargestUnrolledLoop,
+                      .scratch = options.scratch});
+  };
+  unroll();
+  check_features(shader);
+  if (lower_matrices(shader, options.sm)) unroll();
+  if (options.optimize && unroll_partly(shader)) unroll();
+  lower_workgroup_ops(shader, kMostThreads / kWarpSize);
+  infer_address_spaces(shader);
+}
+
+bool has_whole_warps(const Launch& launch) {
+  const auto& size = launch.workgroup_size;
+  return size && (*size)[0] * (*size)[1] * (*size)[2] % kWarpSize == 0;
+}
+
 Launch lower_interface(Shader& shader) {
   lower_system_values(shader, kComputedValues);
   move_tables_to_constant_memory(shader);
+  split_indices(shader, true);
   AddressFormats formats = AddressFormats::all(shader, AddressFormat::global64);
   formats[Mode::global] = formats[Mode::constant] = AddressFormat::global64;
   formats.buffer_alignment = kBufferAlignment;
@@ -69,20 +91,17 @@ Refusal can_generate(const Shader& shader, const Options& options) {
 Output generate(const Shader& shader, const Options& options) {
   check_target(options.sm);
   if (options.keep_open) refuse("open specialisation constants");
-  const ShaderPtr copy = prepared_copy(shader, options, shader.memory());
-  const Step steps = options.optimize ? Step::all : kTidying;
-  optimize(*copy, {.steps = steps, .max_unroll_iterations = kMostUnrolledTurns, .scratch = options.scratch});
-  check_features(*copy);
-
+  const ShaderPtr copy = specialised_copy(shader, options);
+  restructure(*copy, options);
   Launch launch = lower_interface(*copy);
   lower_atomics(*copy);
-  add_full_warp_reductions(*copy);
-  lower_subgroups(*copy, kFromBallotAndShuffle);
-  optimize(*copy, {.steps = steps, .scratch = options.scratch});
+  lower_warp_ops(*copy, options.sm, has_whole_warps(launch));
+  optimize(*copy, {.steps = steps_of(options), .scratch = options.scratch});
   if (options.optimize) vectorize_load_store(*copy);
+  select_instructions(*copy, options.sm);
   lower_arithmetic(*copy);
   optimize(*copy, {.steps = kTidying, .scratch = options.scratch});
-  return write_module(*copy, std::move(launch), options.sm);
+  return write_module(*copy, std::move(launch), options);
 }
 
 }  // namespace spinir::backend::ptx

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backend/backend.h"
+#include "util/precision.h"
 
 /// Writes a compute shader or a kernel as PTX, for NVIDIA's GPUs.
 namespace spinir::backend::ptx {
@@ -15,6 +16,7 @@ namespace spinir::backend::ptx {
 struct Options : backend::Options {
   /// The compute capability times ten, 75 or more. The text also runs on every later GPU.
   uint32_t sm = 75;
+  Precision precision = Precision::environment;
 };
 
 /// Bytes of the one kernel parameter. The size is 0 for a value that the code never reads.

@@ -30,9 +30,12 @@ void check_limit(uint64_t wanted, uint64_t most, std::string_view what) {
   if (wanted > most) fail(ErrorCode::limit, "the shader needs ", wanted, " ", what, ", and the device has ", most);
 }
 
-Kernel::Kernel(const Context& context, const nir::Shader& shader, const nir::EntryPoint& entry, bool optimize) {
+Kernel::Kernel(const Context& context, const nir::Shader& shader, const nir::EntryPoint& entry,
+               const ShaderOptions& options) {
   backend::ptx::Output output = backend::ptx::generate(
-      shader, {{.entry_point = entry.name, .stage = entry.stage, .optimize = optimize}, context.capability});
+      shader, {{.entry_point = entry.name, .stage = entry.stage, .optimize = options.optimize.value_or(true)},
+               context.capability,
+               options.precision});
   interface = std::move(output.launch);
   check_limit(interface.static_shared_size, context.info.max_shared_size, "bytes of shared memory");
 
@@ -56,7 +59,7 @@ Kernel::Kernel(const Context& context, const nir::Shader& shader, const nir::Ent
 }
 
 CudaShader::CudaShader(const Context& context, nir::ShaderPtr shader, const ShaderOptions& options)
-    : context_(context), nir_(std::move(shader)), optimize_(options.optimize.value_or(true)) {
+    : context_(context), nir_(std::move(shader)), options_(options) {
   check_options(context.info, options);
   for (const nir::Variable* variable : nir_->variables) has_state_ |= variable->mode == nir::Mode::global;
   if (nir_->entry_points.size() == 1) kernel(0);
@@ -65,7 +68,7 @@ CudaShader::CudaShader(const Context& context, nir::ShaderPtr shader, const Shad
 const Kernel& CudaShader::kernel(uint32_t entry) const {
   if (entry >= nir_->entry_points.size()) fail(ErrorCode::not_found, "the shader has no entry point ", entry);
   const std::lock_guard lock(mutex_);
-  return kernels_.try_emplace(entry, context_, *nir_, *nir_->entry_points[entry], optimize_).first->second;
+  return kernels_.try_emplace(entry, context_, *nir_, *nir_->entry_points[entry], options_).first->second;
 }
 
 const Kernel& CudaShader::kernel_to_launch(uint32_t entry) const {

@@ -9,7 +9,7 @@ namespace spinir::pipe::cuda {
 
 /// One entry point, compiled and loaded.
 struct Kernel {
-  Kernel(const Context& context, const nir::Shader& shader, const nir::EntryPoint& entry, bool optimize);
+  Kernel(const Context& context, const nir::Shader& shader, const nir::EntryPoint& entry, const ShaderOptions& options);
 
   backend::ptx::Launch interface;
   Owned<ModuleObject> module;
@@ -31,7 +31,7 @@ class CudaShader final : public Shader {
  private:
   const Context& context_;
   nir::ShaderPtr nir_;
-  bool optimize_;
+  ShaderOptions options_;
   bool has_state_ = false;
   mutable std::mutex mutex_;
   mutable std::map<uint32_t, Kernel> kernels_;

@@ -4,15 +4,17 @@ ptx_expansion_test = executable(
   dependencies: [spinir_interp_dep, gtest_dep],
 )
 test('ptx-expansion', ptx_expansion_test, protocol: 'gtest', timeout: 300)
-test(
-  'ptx',
-  python,
-  args: [python_test_args, files('test_ptx.py')],
-  env: {
-    'SPIRV2NIR': spirv2nir.full_path(),
-    'PYTHONPATH': ':'.join(meson.project_source_root() / 'tests/tools', meson.project_source_root() / 'src/nir'),
-  },
-  depends: spirv2nir,
-  protocol: 'tap',
-  timeout: 600,
-)
+foreach suffix, script : {'': 'test_ptx.py', '-corpus': 'test_corpus.py'}
+  test(
+    'ptx' + suffix,
+    python,
+    args: [python_test_args, files(script)],
+    env: {
+      'SPIRV2NIR': spirv2nir.full_path(),
+      'PYTHONPATH': ':'.join(meson.project_source_root() / 'tests/tools', meson.project_source_root() / 'src/nir'),
+    },
+    depends: spirv2nir,
+    protocol: 'tap',
+    timeout: 600,
+  )
+endforeach

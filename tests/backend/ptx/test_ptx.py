@@ -112,8 +112,9 @@ class Text(PtxTest):
             ("fmul", "exact", "mul.rn.f32"),
             ("fmul", "contract", "mul.f32"),
             ("fmul", "contract, rtz, flush_denorms", "mul.rz.ftz.f32"),
-            ("fdiv", "contract", "div.rn.f32"),
-            ("fdiv", "arcp", "div.full.f32"),
+            ("fdiv", "contract", "div.full.f32"),
+            ("fdiv", "rtne", "div.rn.f32"),
+            ("fdiv", "arcp", "div.approx.f32"),
         ]:
             kernel = Kernel()
             kernel.keep(32, f"{op} {kernel.load(32)}, {kernel.load(32)} ({flags})")
@@ -147,7 +148,7 @@ class Text(PtxTest):
 
     def test_a_refusal_names_the_feature(self):
         kernel = Kernel()
-        kernel.keep(32, f"@reduce ({kernel.load(32)}) (reduction_op=iadd, execution_scope=workgroup)")
-        self.assertIn("group operations of workgroup scope", self.emit(kernel, status=1))
+        kernel.keep(64, f"fsin {kernel.load(64)}")
+        self.assertIn("fsin in 64 bits", self.emit(kernel, status=1))
         self.assertIn("needs sm_75 or later", self.emit(Kernel(), status=1, target="sm_70"))
         self.assertIn("is not the name of a GPU", self.emit(Kernel(), status=1, target="sm_90x"))

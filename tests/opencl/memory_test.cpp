@@ -73,6 +73,17 @@ TEST_F(Memory, ADestructorCallbackWaitsForTheCommands) {
   EXPECT_TRUE(is_gone);
 }
 
+TEST_F(Memory, AKernelDoesNotOwnItsArguments) {
+  cl_mem buffer = make(clCreateBuffer, context, 0, 16, nullptr);
+  bool is_gone = false;
+  ok(clSetMemObjectDestructorCallback(buffer, [](cl_mem, void* flag) { *static_cast<bool*>(flag) = true; }, &is_gone));
+  cl_kernel kernel = make_kernel(kAdd);
+  set_arguments(kernel, buffer, 1);
+  ok(clReleaseMemObject(buffer));
+  EXPECT_TRUE(is_gone);
+  EXPECT_EQ(launch(queue, kernel, 1), CL_INVALID_KERNEL_ARGS);
+}
+
 TEST_F(Memory, KernelsFollowPointersInSharedMemory) {
   if (!has(CL_DEVICE_SVM_CAPABILITIES)) GTEST_SKIP() << "the device has no shared virtual memory";
   auto* target = static_cast<cl_int*>(clSVMAlloc(context, 0, 8, 0));

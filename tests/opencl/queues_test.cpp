@@ -58,6 +58,7 @@ TEST_F(Queues, CallbacksComeInOrderAndMayReleaseEverything) {
     auto& self = *static_cast<Heard*>(data);
     self.statuses.push_back(status);
     if (status != CL_COMPLETE) return;
+    EXPECT_EQ(clFinish(self.queue), CL_INVALID_OPERATION);
     EXPECT_EQ(clReleaseEvent(event), CL_SUCCESS);
     EXPECT_EQ(clReleaseCommandQueue(self.queue), CL_SUCCESS);
     std::promise<void>(std::move(self.over)).set_value();

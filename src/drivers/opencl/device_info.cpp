@@ -36,7 +36,8 @@ Answers identity(const Device& device) {
   const pipe::DeviceInfo& info = device.info;
   Answers answers = {
       {CL_DEVICE_TYPE, device.type()},
-      {CL_DEVICE_NAME, info.driver == "interp" ? info.name : concat(info.name, " (spinir on ", info.driver, ")")},
+      // Libraries look up their tuning by the name, so only the second way to a card changes it.
+      {CL_DEVICE_NAME, info.driver == "vulkan" ? info.name + " on Vulkan" : info.name},
       {CL_DEVICE_VENDOR, vendor_of(info)},
       {CL_DEVICE_VENDOR_ID, info.vendor_id},
       {CL_DRIVER_VERSION, SPINIR_VERSION},

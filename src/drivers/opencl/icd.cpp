@@ -16,7 +16,7 @@ void decline_sharing() { refuse(CL_INVALID_CONTEXT); }
 /// The loader calls through a slot without looking, so even the calls of absent features need a function.
 void serve_absent_features(cl_icd_dispatch& table) {
   serve<decline<Context>>(table.clCreatePipe);
-  serve<decline<MemoryObject>>(table.clGetPipeInfo);
+  serve<decline<MemoryObject, CL_INVALID_MEM_OBJECT>>(table.clGetPipeInfo);
   serve<decline<Context>>(table.clSetDefaultDeviceCommandQueue);
   serve<decline<Queue>>(table.clSetCommandQueueProperty);
   serve<decline<Queue>>(table.clEnqueueNativeKernel);

@@ -75,7 +75,7 @@ Kernel::Argument buffer_argument(const Kernel& kernel, cl_mem handle) {
   if (!handle) return pipe::BufferRange();
   MemoryObject& buffer = MemoryObject::from(handle);
   check(!buffer.image && buffer.context == kernel.program->context, CL_INVALID_MEM_OBJECT);
-  return Ref(&buffer);
+  return buffer.link;
 }
 
 Kernel::Argument image_argument(const Kernel& kernel, const clc::Argument& wanted, cl_mem handle) {
@@ -86,7 +86,7 @@ Kernel::Argument image_argument(const Kernel& kernel, const clc::Argument& wante
   check(image.info.dim == wanted.dim && image.is_array() == wanted.is_arrayed, CL_INVALID_ARG_VALUE);
   check(wanted.access != read_only || !memory.has(CL_MEM_WRITE_ONLY), CL_INVALID_ARG_VALUE);
   check(wanted.access != write_only || !memory.has(CL_MEM_READ_ONLY), CL_INVALID_ARG_VALUE);
-  return Ref(&memory);
+  return memory.link;
 }
 
 Kernel::Argument make_argument(const Kernel& kernel, const clc::Argument& wanted, size_t size, const void* value) {
@@ -165,9 +165,8 @@ uint64_t Kernel::local_size() const {
 }
 
 void Kernel::set(size_t index, Argument argument) {
-  // The old value goes after the lock, since it may run a destructor callback.
   const std::lock_guard lock(mutex_);
-  std::swap(arguments_[index], argument);
+  arguments_[index] = std::move(argument);
 }
 
 void serve_kernels(cl_icd_dispatch& table) {

@@ -9,7 +9,7 @@ namespace spinir::opencl {
 class Kernel : public Object<Kernel, cl_kernel, CL_INVALID_KERNEL> {
  public:
   /// Nothing yet, a memory object, or what is the same on every device.
-  using Argument = std::variant<std::monostate, Ref<MemoryObject>, pipe::Resource>;
+  using Argument = std::variant<std::monostate, std::shared_ptr<MemoryObject::Link>, pipe::Resource>;
 
   /// The kernel on one device.
   struct Instance {

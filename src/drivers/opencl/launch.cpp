@@ -68,12 +68,18 @@ Grid make_grid(cl_uint dimensions, const size_t* offset, const size_t* size) {
   return grid;
 }
 
-pipe::Resource bind(Request& request, MemoryObject& memory, const clc::Argument& argument) {
+pipe::Resource bind(Request& request, MemoryObject::Link& link, const clc::Argument& argument) {
+  const Ref<MemoryObject> held = link.lock();
+  if (!held) refuse(CL_INVALID_KERNEL_ARGS);
+  MemoryObject& memory = *held;
   const bool only_reads = memory.has(CL_MEM_READ_ONLY) || argument.kind == nir::ArgumentKind::constant ||
                           argument.access == clc::Argument::Access::read_only;
   const Replica& replica = request.use(memory, !only_reads);
   if (replica.image) return pipe::ImageView::whole(replica.image);
-  return replica.range;
+  pipe::BufferRange range = replica.range;
+  // A pointer into shared memory may go anywhere in its allocation.
+  if (replica.is_shared) range.size = range.buffer->size - range.offset;
+  return range;
 }
 
 std::vector<pipe::Resource> bind_arguments(Request& request, const Kernel& kernel) {
@@ -81,8 +87,8 @@ std::vector<pipe::Resource> bind_arguments(Request& request, const Kernel& kerne
   resources.reserve(kernel.description.arguments.size());
   kernel.for_each_argument([&](size_t index, const Kernel::Argument& argument) {
     check(!std::holds_alternative<std::monostate>(argument), CL_INVALID_KERNEL_ARGS);
-    if (const auto* memory = std::get_if<Ref<MemoryObject>>(&argument))
-      resources.push_back(bind(request, **memory, kernel.description.arguments[index]));
+    if (const auto* link = std::get_if<std::shared_ptr<MemoryObject::Link>>(&argument))
+      resources.push_back(bind(request, **link, kernel.description.arguments[index]));
     else
       resources.push_back(std::get<pipe::Resource>(argument));
   });

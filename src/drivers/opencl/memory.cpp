@@ -33,6 +33,16 @@ std::vector<cl_mem_properties> memory_properties(const cl_mem_properties* list) 
   return copy_properties(list, CL_INVALID_PROPERTY);
 }
 
+Ref<MemoryObject> MemoryObject::Link::lock() {
+  const std::lock_guard lock(mutex_);
+  return target_ ? target_->share_if_alive() : nullptr;
+}
+
+void MemoryObject::Link::cut() {
+  const std::lock_guard lock(mutex_);
+  target_ = nullptr;
+}
+
 MemoryObject::MemoryObject(Context& owner, MemoryDescription description, MemoryObject* container)
     : MemoryDescription(std::move(description)),
       context(&owner),

@@ -38,8 +38,23 @@ class MemoryObject : public Object<MemoryObject, cl_mem, CL_INVALID_MEM_OBJECT>,
     bool writes;
   };
 
+  /// Names an object without owning it, as section 5.9.2 asks of a kernel's arguments.
+  class Link {
+   public:
+    explicit Link(MemoryObject& target) : target_(&target) {}
+
+    /// Null once the object has gone.
+    Ref<MemoryObject> lock();
+    void cut();
+
+   private:
+    std::mutex mutex_;
+    MemoryObject* target_;
+  };
+
   /// With a `container` it is a part of that buffer.
   MemoryObject(Context& owner, MemoryDescription description, MemoryObject* container = nullptr);
+  ~MemoryObject() { link->cut(); }
 
   bool has(cl_mem_flags any) const { return (flags & any) != 0; }
   /// These throw CL_INVALID_MEM_OBJECT for the other kind.
@@ -59,6 +74,7 @@ class MemoryObject : public Object<MemoryObject, cl_mem, CL_INVALID_MEM_OBJECT>,
   Mapping take_mapping(const void* pointer);
   cl_uint num_mappings() const;
 
+  const std::shared_ptr<Link> link = std::make_shared<Link>(*this);
   const Ref<Context> context;
   const Ref<MemoryObject> parent;
   DestructorCallbacks destructor_callbacks;  ///< They run after the storage has gone, and before the parent's.

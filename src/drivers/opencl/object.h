@@ -114,6 +114,16 @@ class Object : Header {
     ++references_;
     return handle();
   }
+  /// Null if the last owner has gone, and so the object is going.
+  Ref<Self> share_if_alive() {
+    for (uint32_t count = owners_; count != 0;) {
+      if (!owners_.compare_exchange_weak(count, count + 1)) continue;
+      Ref<Self> shared = static_cast<Self*>(this);
+      --owners_;
+      return shared;
+    }
+    return {};
+  }
   void release() {
     cl_uint count = references_;
     do check(count != 0, Invalid);

@@ -5,8 +5,16 @@
 namespace spinir::opencl {
 namespace {
 
-/// How many calls from devices this thread is in.
-thread_local unsigned conclusions = 0;
+/// The calls from pipe's queues that this thread is in, from the innermost.
+struct Callback {
+  explicit Callback(const pipe::Queue& queue) : from(&queue), outer(std::exchange(innermost, this)) {}
+  Callback(const Callback&) = delete;
+  ~Callback() { innermost = outer; }
+
+  static inline thread_local const Callback* innermost = nullptr;
+  const pipe::Queue* from;
+  const Callback* outer;
+};
 
 void add_timestamps(std::vector<pipe::Command>& commands, const std::shared_ptr<Event::Times>& times) {
   commands.insert(commands.begin(), pipe::Timestamp{{times, &times->started}});
@@ -30,7 +38,7 @@ bool Queue::allows(const Event& event) const {
   return event.is_over() || (event.queue.get() == this && event.status() == CL_SUBMITTED && !device.info.checks);
 }
 
-void Queue::enqueue(Work work) {
+uint64_t Queue::enqueue(Work work) {
   for (const Ref<Event>& event : work.waits) {
     if (allows(*event)) continue;
     event->when(CL_COMPLETE, [self = Ref(this)](cl_int /*status*/) {
@@ -39,8 +47,10 @@ void Queue::enqueue(Work work) {
     });
   }
   std::unique_lock lock(mutex_);
-  held_.push_back({next_serial_++, std::move(work)});
+  const uint64_t serial = next_serial_++;
+  held_.push_back({serial, std::move(work)});
   submit_ready(lock);
+  return serial + 1;
 }
 
 std::deque<Queue::Held>::iterator Queue::find_ready() {
@@ -101,9 +111,8 @@ void Queue::submit(Work work) {
   // Without a call to make, a GPU need not watch for the end of the batch.
   if (work.event || !work.uses.empty() || status != CL_COMPLETE || device.info.checks) {
     batch.done = [self = Ref(this), work = std::move(work), status](const Error* error) mutable {
-      ++conclusions;
+      const Callback callback(*self->pipe_);
       std::exchange(self, {})->conclude(work, status, error);
-      --conclusions;
     };
   }
   pipe_->submit(std::move(batch));
@@ -118,8 +127,13 @@ void Queue::conclude(Work& work, cl_int status, const Error* error) {
     has_failed_ = true;
 }
 
+bool Queue::is_calling_back() const {
+  const Callback* callback = Callback::innermost;
+  while (callback && callback->from != pipe_.get()) callback = callback->outer;
+  return callback != nullptr;
+}
+
 void Queue::settle() {
-  if (conclusions != 0) return;
   try {
     pipe_->finish();
   } catch (const Error& error) {
@@ -128,10 +142,11 @@ void Queue::settle() {
   }
 }
 
-void Queue::finish() {
+void Queue::finish(uint64_t count) {
+  check(!is_calling_back(), CL_INVALID_OPERATION);
   {
     std::unique_lock lock(mutex_);
-    submitted_.wait(lock, [this, end = next_serial_] {
+    submitted_.wait(lock, [this, end = std::min(count, next_serial_)] {
       return submitting_ >= end && (held_.empty() || held_.front().serial >= end);
     });
   }
@@ -139,7 +154,8 @@ void Queue::finish() {
 }
 
 void Queue::hasten(const Event& event) {
-  if (conclusions == 0) timeline_->wait(event.point);
+  check(!is_calling_back(), CL_INVALID_OPERATION);
+  timeline_->wait(event.point);
 }
 
 void Queue::check_failures() { check(!has_failed_ || !has_failed_.exchange(false), CL_OUT_OF_RESOURCES); }

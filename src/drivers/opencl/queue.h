@@ -35,11 +35,14 @@ class Queue : public Object<Queue, cl_command_queue, CL_INVALID_COMMAND_QUEUE> {
   bool is_in_order() const { return (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0; }
   uint64_t now() const { return pipe_device_.now(); }
 
-  void enqueue(Work work);
-  /// Waits for all that was enqueued.
-  void finish();
-  /// Waits for what the device has already, unless this thread is one that the device called back on.
+  /// Returns how much work has been enqueued, with this.
+  uint64_t enqueue(Work work);
+  /// Waits for the first `count` pieces of work, or for all that there are.
+  void finish(uint64_t count = UINT64_MAX);
+  /// Waits for what the device has already.
   void settle();
+  /// Whether this thread is in a callback that the queue's work has caused. Waiting there would never end.
+  bool is_calling_back() const;
   /// Waits for an event on the device itself, which is quickest, if the device has its work already.
   void hasten(const Event& event);
   /// Throws, once, if work has failed that had no event to say so.

@@ -36,7 +36,7 @@ Ref<Queue> create_queue_with_properties(Context& context, Device& device, const 
 
 // The next command queue gets the same pipe::Queue, and should find it empty.
 void release_queue(Queue& queue) {
-  if (queue.references() == 1) queue.settle();
+  if (queue.references() == 1 && !queue.is_calling_back()) queue.settle();
   queue.release();
 }
 

@@ -19,14 +19,15 @@ const Replica& Request::use(MemoryObject& memory, bool is_written) {
 
 void Request::enqueue(cl_bool blocking) {
   const bool blocks = blocking != CL_FALSE;
+  check(!blocks || !queue_.is_calling_back(), CL_INVALID_OPERATION);
   // Waiting for the whole queue is the cheaper way, where it means the same.
   const bool needs_event = event_ || (blocks && !(work.waits.empty() && queue_.is_in_order()));
   const Ref<Event> event = work.event = needs_event ? Event::create(queue_, type_) : nullptr;
   const std::vector<Ref<Event>> waits = blocks ? work.waits : std::vector<Ref<Event>>();
-  queue_.enqueue(std::move(work));
+  const uint64_t count = queue_.enqueue(std::move(work));
   if (blocks) {
     if (!event)
-      queue_.finish();
+      queue_.finish(count);
     else if (!event->wait())
       refuse(event->status());
     for (const Ref<Event>& wait : waits) check(wait->status() >= 0, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);

@@ -16,7 +16,7 @@ Replica Storage::allocate(Device& device) const {
   if (image_) return {.image = device.pipe().create_image(*image_)};
   if (host_) {
     const pipe::BufferRange shared = context_.shared_heap.find(device, {host_, size_});
-    if (shared.buffer) return {shared};
+    if (shared.buffer) return {.range = shared, .is_shared = true};
     // A card with memory of its own is far quicker with a copy there.
     if (device.info.host_memory && device.info.kind == pipe::DeviceKind::cpu)
       return {pipe::BufferRange::whole(device.pipe().wrap_host_memory({host_, size_}))};

@@ -18,6 +18,7 @@ struct Replica {
 
   pipe::BufferRange range{};
   std::shared_ptr<pipe::Image> image{};
+  bool is_shared = false;  ///< Whether it lies in shared virtual memory.
 };
 
 /// Rows in the application's memory.

@@ -8,7 +8,7 @@ namespace {
 std::vector<std::string_view> list_extensions(const pipe::DeviceInfo& info, const clc::Language& language) {
   std::vector<std::string_view> names = language.extensions;
   names.insert(names.end(), {"cl_khr_create_command_queue", "cl_khr_extended_versioning", "cl_khr_icd",
-                             "cl_khr_il_program", "cl_khr_spirv_queries"});
+                             "cl_khr_il_program", "cl_khr_spirv_queries", "cl_khr_suggested_local_work_size"});
   if (!info.pci_address.empty()) names.emplace_back("cl_khr_pci_bus_info");
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());

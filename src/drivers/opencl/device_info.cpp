@@ -98,7 +98,7 @@ Answers memory(const Device& device) {
       {CL_DEVICE_GLOBAL_MEM_CACHE_TYPE, cl_uint{CL_NONE}},
       {CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, device.type() == CL_DEVICE_TYPE_CPU ? 64U : 128U},
       {CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, cl_ulong{0}},
-      {CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, std::min<cl_ulong>(info.max_buffer_size, 64 << 20)},
+      {CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, std::min<cl_ulong>(info.max_buffer_size, 4 << 20)},
       {CL_DEVICE_MAX_CONSTANT_ARGS, 64U},
       {CL_DEVICE_LOCAL_MEM_TYPE, cl_uint{CL_LOCAL}},
       {CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong{info.max_shared_size}},

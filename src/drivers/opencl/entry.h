@@ -115,4 +115,7 @@ void serve_kernels(cl_icd_dispatch& table);
 void serve_kernel_queries(cl_icd_dispatch& table);
 void serve_launches(cl_icd_dispatch& table);
 
+/// Of an extension, and so in no table.
+clGetKernelSuggestedLocalWorkSizeKHR_fn suggested_local_size_entry();
+
 }  // namespace spinir::opencl

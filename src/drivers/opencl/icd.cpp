@@ -45,6 +45,7 @@ void* find_function(const char* name) {
            row("clCreateProgramWithILKHR", table.clCreateProgramWithIL),
            row("clCreateCommandQueueWithPropertiesKHR", table.clCreateCommandQueueWithProperties),
            row("clGetKernelSubGroupInfoKHR", table.clGetKernelSubGroupInfo),
+           row("clGetKernelSuggestedLocalWorkSizeKHR", suggested_local_size_entry()),
        }) {
     if (name && key == name) return function;
   }

@@ -92,6 +92,8 @@ Kernel::Argument image_argument(const Kernel& kernel, const clc::Argument& wante
 Kernel::Argument make_argument(const Kernel& kernel, const clc::Argument& wanted, size_t size, const void* value) {
   if (wanted.kind == ArgumentKind::global || wanted.kind == ArgumentKind::constant)
     return buffer_argument(kernel, handle_in<cl_mem>(value, size));
+  if (wanted.kind == ArgumentKind::sampler)
+    return SamplerObject::from(handle_in<cl_sampler>(value, size)).state.value();
   check((wanted.kind == ArgumentKind::local) == (value == nullptr), CL_INVALID_ARG_VALUE);
   switch (wanted.kind) {
     case ArgumentKind::value: check(size == wanted.size, CL_INVALID_ARG_SIZE); return bytes_of(value, size);
@@ -100,7 +102,6 @@ Kernel::Argument make_argument(const Kernel& kernel, const clc::Argument& wanted
       // A size past every device's limit stays so, and fails the launch.
       return pipe::LocalMemory{static_cast<uint32_t>(std::min<size_t>(size, UINT32_MAX))};
     case ArgumentKind::image: return image_argument(kernel, wanted, handle_in<cl_mem>(value, size));
-    case ArgumentKind::sampler: return SamplerObject::from(handle_in<cl_sampler>(value, size)).state.value();
     default: refuse(CL_INVALID_ARG_VALUE);
   }
 }

@@ -26,7 +26,10 @@ uint32_t best_divisor(uint64_t size, uint32_t most, uint32_t unit) {
 }
 
 /// The groups are always uniform, since a kernel may well assume that when the application gave no size.
-Extent choose_local_size(const Grid& grid, const pipe::DeviceInfo& device, const pipe::Shader::EntryInfo& entry) {
+Extent choose_local_size(const Grid& grid, const clc::Kernel& kernel, const pipe::DeviceInfo& device,
+                         const pipe::Shader::EntryInfo& entry) {
+  if (kernel.required_size) return *kernel.required_size;
+  if (kernel.required_subgroups != 0) return {kernel.required_subgroups * entry.subgroup_size, 1, 1};
   Extent local{};
   uint32_t room = std::min(entry.max_invocations, kUsualInvocations);
   for (unsigned i = 0; i < 3; ++i) {
@@ -107,7 +110,7 @@ void launch(Queue& queue, cl_command_type type, Kernel& kernel, Grid grid, const
   if (local)
     grid.local = checked_local_size({local, grid.dimensions}, device, entry);
   else
-    grid.local = description.required_size ? *description.required_size : choose_local_size(grid, device, entry);
+    grid.local = choose_local_size(grid, description, device, entry);
   check_groups(grid, description, entry);
   check(entry.shared_size + kernel.local_size() <= device.max_shared_size, CL_OUT_OF_RESOURCES);
   if (std::ranges::min(grid.size) != 0) {
@@ -130,7 +133,24 @@ void enqueue_task(Queue& queue, Kernel& kernel, const Sync& sync) {
   launch(queue, CL_COMMAND_TASK, kernel, {.dimensions = 1}, &one, sync);
 }
 
+void suggest_local_size(Queue& queue, Kernel& kernel, cl_uint dimensions, const size_t* offset, const size_t* size,
+                        size_t* suggested) {
+  check(kernel.program->context == queue.context, CL_INVALID_CONTEXT);
+  const clc::Kernel& description = kernel.on(queue.device, CL_INVALID_PROGRAM_EXECUTABLE).description();
+  const Grid grid = make_grid(dimensions, offset, size);
+  check(std::ranges::min(grid.size) != 0, CL_INVALID_GLOBAL_WORK_SIZE);
+  check(suggested != nullptr);
+  const Extent local = choose_local_size(grid, description, queue.device.info, kernel.entry_info(queue.device));
+  std::copy_n(local.begin(), dimensions, suggested);
+}
+
 }  // namespace
+
+clGetKernelSuggestedLocalWorkSizeKHR_fn suggested_local_size_entry() {
+  clGetKernelSuggestedLocalWorkSizeKHR_fn entry = nullptr;
+  serve<suggest_local_size>(entry);
+  return entry;
+}
 
 void serve_launches(cl_icd_dispatch& table) {
   serve<enqueue_range>(table.clEnqueueNDRangeKernel);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pipe/clspv/shader.h"
 #include "pipe/environment.h"
 
 namespace spinir::opencl {
@@ -13,7 +14,12 @@ Executable::Executable(Device& device, const clc::Binary& binary) {
   pipe::ShaderOptions options = device.info.checks ? pipe::checks_from_environment() : pipe::ShaderOptions();
   options.precision = description.precision;
   if (!description.optimize) options.optimize = false;
-  shader = device.pipe().create_shader(std::move(translation.shader), options);
+  if (translation.reflection) {
+    shader = pipe::clspv::create_shader(device.pipe(), std::move(translation.shader),
+                                        std::move(*translation.reflection), options);
+  } else {
+    shader = device.pipe().create_shader(std::move(translation.shader), options);
+  }
 }
 
 std::optional<uint32_t> Executable::find(std::string_view name) const {

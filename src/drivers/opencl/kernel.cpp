@@ -3,6 +3,7 @@
 #include "drivers/opencl/kernel.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "drivers/opencl/entry.h"
@@ -83,20 +84,26 @@ Kernel::Argument image_argument(const Kernel& kernel, const clc::Argument& wante
   MemoryObject& memory = MemoryObject::from(handle);
   const ImageLayout& image = memory.checked_image();
   check(memory.context == kernel.program->context, CL_INVALID_MEM_OBJECT);
-  check(image.info.dim == wanted.dim && image.is_array() == wanted.is_arrayed, CL_INVALID_ARG_VALUE);
+  check(wanted.has_any_shape || (image.info.dim == wanted.dim && image.is_array() == wanted.is_arrayed),
+        CL_INVALID_ARG_VALUE);
   check(wanted.access != read_only || !memory.has(CL_MEM_WRITE_ONLY), CL_INVALID_ARG_VALUE);
   check(wanted.access != write_only || !memory.has(CL_MEM_READ_ONLY), CL_INVALID_ARG_VALUE);
   return memory.link;
 }
 
 Kernel::Argument make_argument(const Kernel& kernel, const clc::Argument& wanted, size_t size, const void* value) {
+  if (wanted.is_unused) return pipe::Bytes();
   if (wanted.kind == ArgumentKind::global || wanted.kind == ArgumentKind::constant)
     return buffer_argument(kernel, handle_in<cl_mem>(value, size));
   if (wanted.kind == ArgumentKind::sampler)
     return SamplerObject::from(handle_in<cl_sampler>(value, size)).state.value();
   check((wanted.kind == ArgumentKind::local) == (value == nullptr), CL_INVALID_ARG_VALUE);
   switch (wanted.kind) {
-    case ArgumentKind::value: check(size == wanted.size, CL_INVALID_ARG_SIZE); return bytes_of(value, size);
+    case ArgumentKind::value:
+      check(size == wanted.size ||
+                (wanted.has_any_shape && std::has_single_bit(size) && 3 * size == 4 * size_t{wanted.size}),
+            CL_INVALID_ARG_SIZE);
+      return bytes_of(value, size);
     case ArgumentKind::local:
       check(size != 0, CL_INVALID_ARG_SIZE);
       // A size past every device's limit stays so, and fails the launch.
@@ -122,7 +129,8 @@ void check_shared_memory(const Kernel& kernel) {
 void set_pointer_argument(Kernel& kernel, cl_uint index, const void* pointer) {
   check_shared_memory(kernel);
   const ArgumentKind kind = argument_at(kernel, index).kind;
-  check(kind == ArgumentKind::global || kind == ArgumentKind::constant, CL_INVALID_ARG_VALUE);
+  check(kind == ArgumentKind::global || kind == ArgumentKind::constant || argument_at(kernel, index).is_unused,
+        CL_INVALID_ARG_VALUE);
   kernel.set(index, bytes_of(static_cast<const void*>(&pointer), sizeof pointer));
 }
 

@@ -35,7 +35,8 @@ void get_argument_info(Kernel& kernel, cl_uint index, cl_kernel_arg_info name, c
       CL_KERNEL_ARG_ACCESS_NONE, CL_KERNEL_ARG_ACCESS_READ_ONLY, CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
       CL_KERNEL_ARG_ACCESS_READ_WRITE};
   check(index < kernel.description.arguments.size(), CL_INVALID_ARG_INDEX);
-  check(kernel.description.has_argument_info, CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+  check(kernel.description.has_argument_info && !kernel.description.arguments[index].is_unused,
+        CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
   const clc::Argument& argument = kernel.description.arguments[index];
   const cl_kernel_arg_type_qualifier qualifiers = (argument.is_const ? CL_KERNEL_ARG_TYPE_CONST : 0) |
                                                   (argument.is_restrict ? CL_KERNEL_ARG_TYPE_RESTRICT : 0) |

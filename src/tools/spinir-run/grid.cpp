@@ -23,26 +23,19 @@ std::array<uint64_t, 3> parse_size(std::string_view option, std::string_view tex
   return size;
 }
 
-std::optional<Extent> fixed_size(const nir::EntryPoint& entry, const spv::clspv::Kernel* kernel) {
-  if (!kernel) return entry.workgroup_size();
-  if (const auto* size = kernel->find(spv::clspv::Kind::property_required_workgroup_size))
-    return Extent{size->x, size->y, size->z};
-  const nir::ModeSetting* size = entry.find(nir::ExecutionMode::local_size);
-  return size && std::ranges::any_of(size->operands, &nir::Constant::is_open) ? std::nullopt : entry.workgroup_size();
-}
-
 }  // namespace
 
-Grid choose_grid(const Arguments& arguments, const nir::EntryPoint& entry, const spv::clspv::Kernel* kernel) {
+Grid choose_grid(const Arguments& arguments, const nir::EntryPoint& entry,
+                 const std::optional<pipe::clspv::GridRules>& clspv) {
   Grid grid{.dimensions = 1};
   const auto groups = parse_size("--groups", arguments.groups, 1, grid.dimensions);
   const auto global = parse_size("--global", arguments.global, 1, grid.dimensions);
   std::ranges::copy(parse_size("--local", arguments.local, 1, grid.dimensions), grid.local.begin());
   grid.offset = parse_size("--offset", arguments.offset, 0, grid.dimensions);
-  const bool is_kernel = entry.stage == nir::Stage::kernel || kernel;
+  const bool is_kernel = entry.stage == nir::Stage::kernel || clspv;
   require(is_kernel || arguments.offset.empty(), "--offset is for kernels");
 
-  if (const std::optional<Extent> fixed = fixed_size(entry, kernel)) {
+  if (const std::optional<Extent> fixed = clspv ? clspv->required_size : entry.workgroup_size()) {
     require(arguments.local.empty() || grid.local == *fixed, "--local ", arguments.local, " differs from ", (*fixed)[0],
             ",", (*fixed)[1], ",", (*fixed)[2], ", the workgroup size that '", entry.name, "' fixes");
     grid.local = *fixed;

@@ -39,6 +39,10 @@ struct Program {
   const spv::clspv::Kernel* kernel() const {
     return reflection ? reflection->kernel(shader->entry_point().name) : nullptr;
   }
+  std::optional<pipe::clspv::GridRules> grid_rules() const {
+    if (!reflection || !kernel()) return std::nullopt;
+    return pipe::clspv::GridRules(*shader, shader->entry_point(), *reflection, *kernel());
+  }
   std::vector<Slot> slots() const {
     if (wrapping) return Wrapped(*wrapping, *shader).slots();
     const spv::clspv::Kernel* reflected = kernel();
@@ -132,7 +136,7 @@ void launch(const Arguments& arguments, const nir::PassQueue& passes, const Prog
     std::fputs(
         file.describe(Error(ErrorCode::invalid, concat("the entry point does not use ", slot)), "warning").c_str(),
         stderr);
-  const Grid grid = wrapped ? Grid() : choose_grid(arguments, program.shader->entry_point(), program.kernel());
+  const Grid grid = wrapped ? Grid() : choose_grid(arguments, program.shader->entry_point(), program.grid_rules());
 
   pipe::Launch command{.shader = create_shader(arguments, *device, passes, program), .grid = grid};
   std::vector<pipe::Command> uploads = wrapped ? wrapped->upload(*device, command) : data.upload(*device, command);

@@ -39,9 +39,12 @@ Binary Binary::read(std::span<const std::byte> bytes) {
   std::memcpy(words.data(), bytes.data(), bytes.size());
   const Index index(words);
   const spv::Module& module = index.module;
-  require(module.memory_model.memory_model() == spv::MemoryModel::OpenCL, "the module's memory model is not OpenCL");
-  require(module.memory_model.addressing_model() == spv::AddressingModel::Physical64,
-          "the module's addressing model is not Physical64");
+  if (!spv::clspv::read_reflection(module.words())) {
+    require(module.memory_model.memory_model() == spv::MemoryModel::OpenCL,
+            "the module's memory model is not OpenCL, and it has no clspv reflection");
+    require(module.memory_model.addressing_model() == spv::AddressingModel::Physical64,
+            "the module's addressing model is not Physical64");
+  }
   return {{module.words().begin(), module.words().end()}, Facts(module).type};
 }
 

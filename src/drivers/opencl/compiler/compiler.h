@@ -11,6 +11,7 @@
 #include "drivers/opencl/compiler/language.h"
 #include "drivers/opencl/compiler/options.h"
 #include "spinir/nir/reflect.h"
+#include "spirv/clspv.h"
 #include "util/precision.h"
 
 /// From OpenCL C or SPIR-V to NIR, without the API's objects. Everything here is thread-safe and throws Error.
@@ -26,7 +27,8 @@ enum class BinaryType : uint8_t { compiled_object, library, executable };
 
 /// A SPIR-V module in the host's byte order, which is also what CL_PROGRAM_BINARIES gives.
 struct Binary {
-  /// Throws unless the bytes are a well-formed module of kernels. One from another compiler is a compiled object.
+  /// Throws unless the bytes are a well-formed module of kernels, or one from clspv. One from another compiler is a
+  /// compiled object.
   static Binary read(std::span<const std::byte> bytes);
 
   std::span<const std::byte> bytes() const { return std::as_bytes(std::span(words)); }
@@ -67,6 +69,9 @@ struct Argument {
   bool is_arrayed = false;
   bool is_depth = false;
   Access access = Access::none;
+  // A module from clspv says less than one of kernels.
+  bool is_unused = false;      ///< Nothing is known of it, and it takes anything.
+  bool has_any_shape = false;  ///< An image may have any dimensions, and a value may be a vector of three.
 
   // These are known if Kernel::has_argument_info.
   std::string name;
@@ -99,6 +104,7 @@ struct Description {
 struct Translation {
   Description description;
   nir::ShaderPtr shader;
+  std::optional<spv::clspv::Reflection> reflection{};  ///< If there is one, pipe::clspv takes the shader.
 };
 
 /// Translates every kernel and links libclc. Throws if one needs what the device lacks or nothing defines.

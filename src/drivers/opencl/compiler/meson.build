@@ -2,6 +2,7 @@ clc = static_library(
   'spinir-clc',
   files(
     'binary.cpp',
+    'clspv.cpp',
     'describe.cpp',
     'editor.cpp',
     'language.cpp',

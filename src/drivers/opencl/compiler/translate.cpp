@@ -1,5 +1,6 @@
 #include <mutex>
 
+#include "drivers/opencl/compiler/clspv.h"
 #include "drivers/opencl/compiler/describe.h"
 #include "vtn/libclc.h"
 
@@ -33,6 +34,8 @@ void refuse_imports(const nir::Shader& shader) {
 
 Translation translate(const Language& language, const Binary& executable) {
   const Index index(executable.words);
+  if (auto reflection = spv::clspv::read_reflection(executable.words))
+    return translate_clspv(index.module, std::move(*reflection), language.source_lines);
   const Facts facts(index.module);
   spv::CapabilitySet capabilities;
   for (const spv::Capability capability : language.spirv_capabilities) capabilities.insert_with_implied(capability);

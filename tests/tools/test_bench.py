@@ -35,6 +35,12 @@ class BenchTest(ProcessTest):
         self.assertAlmostEqual(int(row["words"]), int(row["spirv_opt_words"]), delta=20)
         self.assertRegex(summary, r"all +1 +1 ")
 
+    def test_stripping_is_timed_beside_spirv_opt(self):
+        (row,), summary, _ = self.bench(self.manifest("main", "main"), "--strip")
+        self.assertEqual((row["file"], row["status"]), ("square.spv", "ok"))
+        self.assertGreater(min(int(row["strip_ns"]), int(row["spirv_opt_ns"])), 0)
+        self.assertIn("1 of 1 modules", summary)
+
     def test_a_crash_costs_one_row(self):
         # A row that dumps its module dies of the limit on file size, and the table goes to a pipe.
         limited = ["sh", "-c", 'ulimit -c 0; ulimit -f 0; exec "$@"', "sh", os.environ["SPINIR_BENCH"]]

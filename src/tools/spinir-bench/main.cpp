@@ -1,6 +1,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 
 #include "tools/common/command_line.h"
@@ -10,6 +11,7 @@
 #include "tools/spinir-bench/mesa.h"
 #include "tools/spinir-bench/ours.h"
 #include "tools/spinir-bench/spirv_opt.h"
+#include "tools/spinir-bench/strip.h"
 #include "tools/spinir-bench/table.h"
 
 namespace spinir::bench {
@@ -23,6 +25,7 @@ struct Arguments {
   std::string filter;
   bool check = false;
   bool spirv_opt = false;
+  bool strip = false;
 };
 
 Arguments parse_arguments(int argc, char** argv) {
@@ -38,8 +41,11 @@ Arguments parse_arguments(int argc, char** argv) {
   auto* spirv_opt = app.add_flag("--spirv-opt", arguments.spirv_opt,
                                  "Instead, time Vulkan modules from words to optimised words, beside spirv-opt -O")
                         ->excludes(mesa);
+  auto* strip =
+      app.add_flag("--strip", arguments.strip, "Instead, time stripping, beside spirv-opt --strip-nonsemantic")
+          ->excludes(mesa, spirv_opt);
   app.add_flag("--check", arguments.check, "Take no figures, and exit with 1 if a row crashes")
-      ->excludes(mesa, spirv_opt);
+      ->excludes(mesa, spirv_opt, strip);
   app.footer("Example: spinir-bench corpus/manifest.tsv --tsv ours.tsv --mesa mesa/lib/libvulkan_lvp.so");
   tools::parse_command_line(app, argc, argv);
   return arguments;
@@ -90,11 +96,25 @@ void compare_with_spirv_opt(const Arguments& arguments, std::span<const Row> row
   std::fputs(format_spirv_opt_ratios(files).c_str(), arguments.tsv == "-" ? stderr : stdout);
 }
 
+void compare_stripping(const Arguments& arguments, std::span<const Row> rows) {
+  std::set<std::string> names;
+  for (const Row& row : rows) names.insert(row.file);
+  std::vector<StrippedFile> files;
+  for (const std::string& name : names) {
+    const std::optional<tools::ModuleFile> file = read_module(arguments, name);
+    if (file)
+      files.push_back(
+          {name, isolated([&] { return measure_stripping({.words = file->words, .label = name.c_str()}); })});
+  }
+  if (!arguments.tsv.empty()) tools::write_file(arguments.tsv, format_strippings(files));
+  std::fputs(format_stripping_ratios(files).c_str(), arguments.tsv == "-" ? stderr : stdout);
+}
+
 bool run(const Arguments& arguments) {
   std::vector<Row> rows = read_manifest(arguments.manifest);
   std::erase_if(rows, [&](const Row& row) { return row.file.find(arguments.filter) == std::string::npos; });
-  if (arguments.spirv_opt) {
-    compare_with_spirv_opt(arguments, rows);
+  if (arguments.spirv_opt || arguments.strip) {
+    (arguments.strip ? compare_stripping : compare_with_spirv_opt)(arguments, rows);
     return true;
   }
   if (!arguments.mesa.empty()) load_mesa(arguments.mesa);

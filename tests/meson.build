@@ -16,6 +16,7 @@ if get_option('tools')
   subdir('backend/ptx')
   subdir('backend/spirv')
   subdir('tools')
+  subdir('clspv')
   subdir('gpu')
   if with_opencl_loader
     subdir('opencl')

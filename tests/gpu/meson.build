@@ -25,20 +25,21 @@ if clang.found() and llvm_spirv.found()
   gpu_kernels += custom_target(input: bitcode, output: 'kernels.spv', command: [llvm_spirv, '@INPUT@', '-o', '@OUTPUT@'])
 endif
 
-foreach name : ['cuda', 'random', 'shared_cases']
+foreach name : ['clspv', 'cuda', 'random', 'shared_cases']
   test(
     'gpu-' + name,
     python,
     args: [python_test_args, files('test_@0@.py'.format(name))],
     env: {
-      'PYTHONPATH': meson.current_source_dir() / '../tools',
+      'PYTHONPATH': [meson.current_source_dir() / '../tools', meson.current_source_dir() / '../clspv'],
+      'WRAP_LIBRARIES': wrap_libraries_dir,
       'SPINIR_RUN': spinir_run.full_path(),
       'RANDOM_RUN': random_run.full_path(),
       'CUDA_TEST': cuda_test.full_path(),
       'GPU_KERNELS': gpu_kernels.length() > 0 ? gpu_kernels[0].full_path() : '',
       'SPINIR_GPU_PROGRAMS': '1',
     },
-    depends: [spinir_run, random_run, cuda_test, gpu_kernels],
+    depends: [spinir_run, random_run, cuda_test, gpu_kernels, wrap_libraries],
     protocol: 'tap',
     timeout: 600,
   )

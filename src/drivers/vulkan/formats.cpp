@@ -60,6 +60,9 @@ FormatFeatures features_of(PhysicalDevice& physical, VkFormat vulkan) {
         VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_MINMAX_BIT;
   if (format->order == ChannelOrder::depth)
     return {features.image | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_DEPTH_COMPARISON_BIT};
+  // Vulkan requires this of most formats, and Amber asks for it before any script. It is true that such an image can be
+  // made, though no queue draws to it.
+  features.image |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT;
   features.buffer = VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT;
   if (!physical.open().supports(*format, true)) return features;
 
@@ -75,8 +78,11 @@ FormatFeatures features_of(PhysicalDevice& physical, VkFormat vulkan) {
 }
 
 VkImageUsageFlags usages_of(VkFormatFeatureFlags2 features) {
-  return VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT | VK_IMAGE_USAGE_SAMPLED_BIT |
-         ((features & VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT) != 0 ? VK_IMAGE_USAGE_STORAGE_BIT : 0);
+  VkImageUsageFlags usages =
+      VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT | VK_IMAGE_USAGE_SAMPLED_BIT;
+  if ((features & VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT) != 0) usages |= VK_IMAGE_USAGE_STORAGE_BIT;
+  if ((features & VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT) != 0) usages |= VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT;
+  return usages;
 }
 
 }  // namespace
@@ -112,7 +118,7 @@ VkResult get_physical_device_image_format_properties(PhysicalDevice& physical, V
   properties = {};
   const VkFormatFeatureFlags2 features = features_of(physical, format).image;
   const bool is_extended = (flags & VK_IMAGE_CREATE_EXTENDED_USAGE_BIT) != 0;
-  const VkImageUsageFlags usages = usages_of(is_extended ? VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT : features);
+  const VkImageUsageFlags usages = usages_of(is_extended ? ~VkFormatFeatureFlags2{0} : features);
   if (features == 0 || (flags & ~kKnownFlags) != 0 || (usage & ~usages) != 0) return VK_ERROR_FORMAT_NOT_SUPPORTED;
 
   const pipe::DeviceInfo& info = physical.info();

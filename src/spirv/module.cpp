@@ -2,16 +2,22 @@
 
 #include <algorithm>
 
+#include "spirv/enqueue_revision.h"
 #include "spirv/header.h"
 
 namespace spinir::spv {
 namespace {
+
+/// Of the instruction that has the opcode of OpNodePayloadArrayLengthAMDX in revision 1.
+constexpr uint32_t kInitializePayloadsWords = 5;
 
 [[noreturn]] void refuse_framing(Instruction at, size_t words_left) {
   const uint32_t opcode = at.data[0] & 0xffff;
   require(at.size() != 0, "an instruction has a word count of 0");
   require(at.size() <= words_left, "the module ends ", at.size() - words_left, " words before this instruction does");
   if (opcode >= kOpcodeBound || at.info().min_words == 0) fail(ErrorCode::unsupported, "unknown opcode ", opcode);
+  if (at.is<NodePayloadArrayLengthAMDX>() && at.size() == kInitializePayloadsWords)
+    refuse_first_enqueue_revision("OpInitializeNodePayloadsAMDX");
   fail(ErrorCode::invalid, at.opcode(), " cannot be ", at.size(), " words long");
 }
 

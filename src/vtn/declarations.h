@@ -71,6 +71,7 @@ nir::Variable* make_inline_sampler(Translator& t, spv::ConstantSampler op);
 
 // entry_points.cpp
 
+bool is_selected(const Options& options, const spv::EntryPointInfo& info);
 /// Adds the entry points that the options select, and sets the float modes that they share.
 void add_entry_points(Translator& t);
 /// Fills in their interfaces, once it is known which variables are used.

@@ -17,11 +17,6 @@ struct Selected {
   bool has_float_controls;
 };
 
-bool matches(const Options& options, const spv::EntryPointInfo& info) {
-  return (!options.entry_point || options.entry_point == info.name) &&
-         (!options.stage || options.stage == mapping::to_stage(info.model));
-}
-
 [[noreturn]] void refuse_selection(const Translator& t, size_t count) {
   constexpr size_t kMostListed = 20;
   if (t.module.entry_points.empty()) fail(ErrorCode::not_found, "the module has no entry points");
@@ -206,8 +201,13 @@ void set_float_modes(Translator& t, std::span<const Selected> entries) {
 
 }  // namespace
 
+bool is_selected(const Options& options, const spv::EntryPointInfo& info) {
+  return (!options.entry_point || options.entry_point == info.name) &&
+         (!options.stage || options.stage == mapping::to_stage(info.model));
+}
+
 void add_entry_points(Translator& t) {
-  const auto is_wanted = [&](const spv::EntryPointInfo& info) { return matches(t.options, info); };
+  const auto is_wanted = [&](const spv::EntryPointInfo& info) { return is_selected(t.options, info); };
   const size_t count = std::ranges::count_if(t.module.entry_points, is_wanted);
   if (t.options.extent == Extent::entry_point ? count != 1 : count == 0 && t.options.extent != Extent::library)
     refuse_selection(t, count);
@@ -239,7 +239,7 @@ void list_interfaces(Translator& t) {
   const auto listed_by = t.scratch.array<const nir::EntryPoint*>(t.shader.num_variables);
   auto next = t.shader.entry_points.begin();
   for (const spv::EntryPointInfo& info : t.module.entry_points) {
-    if (!matches(t.options, info)) continue;
+    if (!is_selected(t.options, info)) continue;
     nir::EntryPoint* entry = *next++;
     for (const Id id : info.interface) {
       const Slot* slot = t.slot(id);

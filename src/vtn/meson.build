@@ -25,6 +25,7 @@ vtn_sources = files(
   'translator.cpp',
   'types.cpp',
   'variables.cpp',
+  'work_graph_rules.cpp',
   'workarounds.cpp',
 )
 

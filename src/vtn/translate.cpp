@@ -3,6 +3,7 @@
 #include "spirv/source_lines.h"
 #include "vtn/body.h"
 #include "vtn/declarations.h"
+#include "vtn/work_graph_rules.h"
 
 namespace spinir::vtn {
 namespace {
@@ -53,6 +54,8 @@ void translate_module(Translator& t) {
   read_memory_model(t);
   t.workarounds = active_workarounds(t.module, t.options);
   t.current = {};
+  const bool has_nodes = t.module.declared.contains(spv::Capability::ShaderEnqueueAMDX);
+  if (has_nodes) check_graph_declarations(t);
   add_entry_points(t);
   if (t.options.extent == Extent::library) add_exports(t);
   // NOLINTNEXTLINE(modernize-loop-convert): each body may queue more.
@@ -62,6 +65,7 @@ void translate_module(Translator& t) {
   }
   refuse_recursion(t);
   list_interfaces(t);
+  if (has_nodes) check_graph_nodes(t);
 }
 
 nir::ShaderPtr translate_in(Arena& scratch, const spv::Module& module, const Options& options) {

@@ -41,6 +41,8 @@ void handle(Translator& t, spv::EnqueueNodePayloadsAMDX op) {
 }
 
 void handle(Translator& t, spv::NodePayloadArrayLengthAMDX op) {
+  require(t.type(op.result_type()) == nir::scalar_type(BaseType::uint32),
+          "the result must be a 32-bit unsigned integer");
   t.define(op, t.b.node_payload_array_length(payloads(t, op.payload_array())));
 }
 
@@ -53,9 +55,8 @@ void handle(Translator& t, spv::FinishWritingNodePayloadAMDX op) {
   Def* deref = payloads(t, op.payload());
   require(has(deref->type()->element->flags, nir::TypeFlags::track_finish_writing),
           "the payload lacks TrackFinishWritingAMDX");
-  // With several entry points, this function may belong to another.
-  require(t.shader.entry_points.size() != 1 || !t.shader.entry_point().find(nir::ExecutionMode::coalescing),
-          "a coalescing node cannot finish writing its payloads");
+  require(deref->op != nir::Op::deref_cast || deref->src(0)->op != nir::Op::allocate_node_payloads,
+          "only a node's input can be finished");
   t.define(op, t.b.finish_writing_node_payload(deref));
 }
 

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <set>
 
+#include "nir/graph/print.h"
 #include "nir/reflect/declared_sizes.h"
 #include "nir/text/spelling.h"
 #include "spinir/nir/evaluate.h"
@@ -27,6 +28,7 @@ class ReflectionWriter {
     list("push_constants", reflection.push_constants);
     list("spec_constants", reflection.spec_constants);
     list("arguments", reflection.arguments);
+    if (graph::has_nodes(*reflection.shader)) node(reflection);
     json_.key("types").open_object();
     // Describing a type mentions more.
     for (size_t i = 0; i < mentioned_.size(); ++i) describe(*mentioned_[i]);  // NOLINT(modernize-loop-convert)
@@ -45,6 +47,12 @@ class ReflectionWriter {
       json_.close_object();
     }
     json_.close_array();
+  }
+
+  void node(const Reflection& reflection) {
+    Vector<graph::Node> nodes(&scratch_);
+    nodes.emplace_back(*reflection.shader, *reflection.entry, &scratch_);
+    write_json(json_, graph::Graph(std::move(nodes)));
   }
 
   void workgroup_size(const ModeSetting* setting) {

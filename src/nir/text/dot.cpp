@@ -1,10 +1,10 @@
 #include "spinir/nir/dot.h"
 
+#include "nir/text/dot_string.h"
 #include "nir/text/print_instr.h"
 
 namespace spinir::nir {
 namespace text {
-namespace {
 
 // In a label, a backslash starts an escape and an ampersand an entity. `\l` ends a line that is set flush left.
 std::string dot_string(std::string_view text) {
@@ -19,6 +19,8 @@ std::string dot_string(std::string_view text) {
   }
   return out + '"';
 }
+
+namespace {
 
 class Cluster {
  public:

@@ -14,6 +14,7 @@ pipe_sources = files(
 pipe_deps = [spinir_core_dep, dependency('threads')]
 pipe_args = []
 subdir('clspv')
+subdir('graph')
 subdir('interp')
 if with_vulkan
   subdir('vulkan')

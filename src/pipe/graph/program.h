@@ -1,0 +1,94 @@
+#pragma once
+
+#include "nir/graph/graph.h"
+#include "pipe/graph/graph.h"
+#include "pipe/graph/layout.h"
+
+namespace spinir::pipe::graph {
+
+using nir::graph::LaunchKind;
+
+constexpr uint64_t volume(const Extent& extent) { return uint64_t{extent[0]} * extent[1] * extent[2]; }
+
+/// Where payloads wait. Each node has the queue with its own number, and any further ones hold payloads between their
+/// allocation and their enqueueing.
+struct PayloadQueue {
+  /// With its entries in the other two lists.
+  uint64_t bytes_per_payload() const {
+    return stride + (has_grids ? sizeof(GridEntry) : 0) + (has_finish_counts ? sizeof(uint32_t) : 0);
+  }
+
+  uint32_t stride = 0;
+  uint32_t levels = 1;  ///< Each recursion stacks a batch on the one before.
+  uint64_t least = 1;   ///< The most that a single workgroup can add.
+  bool has_grids = false;
+  bool has_finish_counts = false;
+  std::vector<uint32_t> nodes{};  ///< Those that run on each payload, in turn.
+};
+
+/// The most that one workgroup sends to a queue.
+struct Flow {
+  uint32_t queue;
+  uint64_t per_group;
+};
+
+struct CompiledNode {
+  std::string name;
+  uint32_t index = 0;
+  std::string title;
+  LaunchKind launch{};
+  Extent grid{};  ///< The fixed one, or the bound on a dynamic one.
+  uint32_t payload_size = 0;
+  uint32_t batch_size = 1;  ///< How many payloads a coalescing workgroup takes.
+  bool is_api_entry = false;
+  bool finishes_writing = false;
+
+  Extent local{};
+  uint32_t packing = 1;  ///< How many of the node's workgroups share one of the device's.
+  uint32_t arguments_offset = 0;
+  bool can_fault = false;
+  std::vector<Flow> flows;  ///< In the order in which their queues are run.
+  std::shared_ptr<Shader> shader;
+  std::shared_ptr<Shader> grid_lister;
+};
+
+/// Something that a lowered shader checks.
+struct Fault {
+  using Describe = std::function<std::string(uint32_t value, uint32_t limit)>;
+
+  uint32_t node;
+  Error place;  ///< All but the message.
+  Describe describe;
+};
+
+struct Program {
+  std::vector<CompiledNode> nodes;
+  std::vector<PayloadQueue> queues;
+  std::vector<uint32_t> order;  ///< The queues, each ahead of those that it feeds.
+  std::vector<Fault> faults;
+  uint64_t spill_size = 0;
+  uint64_t scratch_budget = 0;
+  bool checks = false;  ///< Whether the device is there to find faults.
+};
+
+/// How a dispatch divides its scratch memory.
+struct ScratchLayout {
+  /// Offsets of a queue's lists.
+  struct Place {
+    uint32_t capacity;
+    uint64_t payloads;
+    uint64_t grids;
+    uint64_t finish_counts;
+  };
+
+  /// Gives each queue the least that it needs, and shares out the rest of `budget` by what the seeds can lead to.
+  ScratchLayout(const Program& program, std::span<const Seed> seeds, uint64_t budget);
+
+  uint64_t spill;
+  std::vector<Place> queues;
+  uint64_t size;  ///< It exceeds only a budget that is too small.
+};
+
+void schedule(const Program& program, const Launch& state, const Dispatch& dispatch, const Runner& runner);
+
+}  // namespace spinir::pipe::graph

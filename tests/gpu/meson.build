@@ -26,6 +26,7 @@ if clang.found() and llvm_spirv.found()
 endif
 
 foreach name : ['clspv', 'cuda', 'random', 'shared_cases']
+foreach name : ['cuda', 'random', 'shared_cases', 'work_graphs']
   test(
     'gpu-' + name,
     python,
@@ -34,12 +35,14 @@ foreach name : ['clspv', 'cuda', 'random', 'shared_cases']
       'PYTHONPATH': [meson.current_source_dir() / '../tools', meson.current_source_dir() / '../clspv'],
       'WRAP_LIBRARIES': wrap_libraries_dir,
       'SPINIR_RUN': spinir_run.full_path(),
+      'SPIRV2NIR': spirv2nir.full_path(),
       'RANDOM_RUN': random_run.full_path(),
       'CUDA_TEST': cuda_test.full_path(),
       'GPU_KERNELS': gpu_kernels.length() > 0 ? gpu_kernels[0].full_path() : '',
       'SPINIR_GPU_PROGRAMS': '1',
     },
     depends: [spinir_run, random_run, cuda_test, gpu_kernels, wrap_libraries],
+    depends: [spinir_run, spirv2nir, random_run, cuda_test, gpu_kernels],
     protocol: 'tap',
     timeout: 600,
   )

@@ -22,7 +22,7 @@ run_stages = executable(
   'run_stages.cpp',
   dependencies: [spinir_pipe_dep, vulkan_target_dep, test_support_dep],
 )
-vulkan_tests = ['device', 'draw']
+vulkan_tests = ['device', 'draw', 'work_graphs']
 # Other programs cannot load a sanitised layer, and umockdev must be loaded ahead of the sanitiser.
 if not sanitized
   vulkan_tests += ['loader', 'applications', 'stages']

@@ -1,7 +1,7 @@
 tools_common_dependencies = [spinir_core_dep, spirv_tools_dep, cli11_dep]
 tools_common = static_library(
   'tools-common',
-  files('entry_points.cpp', 'files.cpp', 'module_file.cpp', 'stage.cpp', 'values.cpp'),
+  files('entry_points.cpp', 'files.cpp', 'graphs.cpp', 'module_file.cpp', 'stage.cpp', 'values.cpp'),
   dependencies: tools_common_dependencies,
 )
 # Parsing a command line takes no time, and optimising the parser takes long.

@@ -8,6 +8,7 @@ namespace {
 
 constexpr const char* kFooter =
     R"(A SLOT is SET.BINDING or SET.BINDING.ELEMENT in a shader, an argument's index in a kernel, `push`, or a name.
+A work graph's first node takes the slot `payloads`.
 A TYPE is i8 to i64, u8 to u64, f16 to f64, or x8 to x64 for hexadecimal. Without one, the slot's own type counts.
 
 Examples:
@@ -69,6 +70,14 @@ void add_data_options(CLI::App& app, Arguments& arguments) {
   app.add_flag("--time", arguments.time, "Report how long the launch took, on standard error")->group("OUTPUT");
 }
 
+void add_graph_options(CLI::App& app, Arguments& arguments) {
+  const char* group = "WORK GRAPHS";
+  add_list(app, group, "--node", arguments.nodes.names, "ENTRY=NAME", "The name of an entry point's node");
+  add_list(app, group, "--node-index", arguments.nodes.indices, "ENTRY=INDEX", "The index of an entry point's node");
+  app.add_option("--scratch", arguments.scratch, "The memory for queues")->option_text("BYTES")->group(group);
+  app.add_flag("--trace", arguments.trace, "List each launch of a node on standard error")->group(group);
+}
+
 void add_check_options(CLI::App& app, pipe::ShaderOptions& options) {
   const auto enable = [&](const std::vector<std::string>& checks) {
     for (const std::string& check : checks) (check == "races" ? options.check_races : options.check_uninit) = true;
@@ -95,10 +104,11 @@ void add_check_options(CLI::App& app, pipe::ShaderOptions& options) {
 
 Arguments parse_arguments(int argc, char** argv) {
   Arguments arguments;
-  CLI::App app("Runs a compute shader or a kernel.", "spinir-run");
+  CLI::App app("Runs a compute shader, a kernel or a work graph.", "spinir-run");
   add_program_options(app, arguments);
   add_launch_options(app, arguments);
   add_data_options(app, arguments);
+  add_graph_options(app, arguments);
   add_check_options(app, arguments.options);
   app.callback([&] {
     if (arguments.input.empty() && !arguments.list_devices) throw CLI::RequiredError("FILE");

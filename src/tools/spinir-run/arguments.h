@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pipe/device.h"
+#include "tools/common/graphs.h"
 
 namespace spinir::run {
 
@@ -26,6 +27,10 @@ struct Arguments {
   std::string global;
   std::string local;
   std::string offset;
+
+  tools::NodeNames nodes;
+  std::optional<uint64_t> scratch;
+  bool trace = false;
 
   std::vector<std::string> buffers;
   std::vector<std::string> values;

@@ -14,6 +14,7 @@
 #include "tools/common/module_file.h"
 #include "tools/common/values.h"
 #include "tools/spinir-run/data.h"
+#include "tools/spinir-run/graph.h"
 #include "tools/spinir-run/grid.h"
 #include "tools/spinir-run/wrapped.h"
 
@@ -33,7 +34,7 @@ std::string describe_devices() {
   return text;
 }
 
-/// The entry point to run.
+/// The entry point to run, or all those of a work graph.
 struct Program {
   /// Null unless it is a kernel from clspv.
   const spv::clspv::Kernel* kernel() const {
@@ -43,7 +44,8 @@ struct Program {
     if (!reflection || !kernel()) return std::nullopt;
     return pipe::clspv::GridRules(*shader, shader->entry_point(), *reflection, *kernel());
   }
-  std::vector<Slot> slots() const {
+  std::vector<Slot> slots(const Arguments& arguments) const {
+    if (is_graph) return list_graph_slots(*shader, arguments);
     if (wrapping) return Wrapped(*wrapping, *shader).slots();
     const spv::clspv::Kernel* reflected = kernel();
     return reflected ? list_slots(*shader, *reflected) : list_slots(*shader);
@@ -51,15 +53,17 @@ struct Program {
 
   nir::ShaderPtr shader;
   std::optional<spv::clspv::Reflection> reflection{};
+  bool is_graph = false;
   std::optional<nir::wrap::Context> wrapping{};
 };
 
-nir::ShaderPtr parse_nir(const Arguments& arguments, std::string_view text) {
+Program parse_nir(const Arguments& arguments, std::string_view text) {
   nir::ShaderPtr shader = nir::parse(text);
-  if (!arguments.wrap) nir::prune(*shader, nir::find_entry_point(*shader, arguments.entry));
+  const bool is_graph = !arguments.wrap && nir::graph::has_nodes(*shader);
+  if (!arguments.wrap && !is_graph) nir::prune(*shader, nir::find_entry_point(*shader, arguments.entry));
   const std::vector<nir::SpecValue> values = tools::parse_specialization(arguments.spec, *shader);
   nir::specialize(*shader, {.values = values});
-  return shader;
+  return {.shader = std::move(shader), .is_graph = is_graph};
 }
 
 Program translate(api::Context& context, const Arguments& arguments, const tools::ModuleFile& file) {
@@ -67,7 +71,9 @@ Program translate(api::Context& context, const Arguments& arguments, const tools
   arena.set_limit(vtn::memory_limit(file.words.size()));
   const spv::Module module(file.words, arena, true);
   vtn::Options options;
-  options.entry_point = arguments.entry;
+  const bool is_graph = !arguments.wrap && tools::declares_nodes(module);
+  if (!is_graph) options.entry_point = arguments.entry;
+  if (is_graph) options.extent = vtn::Extent::all_entry_points;
   if (arguments.wrap) options.extent = vtn::Extent::library;
   options.keep_names = true;
   options.debug_info = true;
@@ -76,13 +82,16 @@ Program translate(api::Context& context, const Arguments& arguments, const tools
   options.specialization = values;
   std::optional<spv::clspv::Reflection> reflection = spv::clspv::read_reflection(file.words);
   options.open_spec_constants = reflection.has_value();
-  return {context.translate(file.words, options), std::move(reflection)};
+  return {context.translate(file.words, options), std::move(reflection), is_graph};
 }
 
 Program load(api::Context& context, const Arguments& arguments, tools::ModuleFile& file, std::string_view bytes) {
   const bool is_nir = tools::is_nir_text(bytes);
   if (!is_nir) file.decode(bytes);
-  Program program = is_nir ? Program{parse_nir(arguments, bytes)} : translate(context, arguments, file);
+  Program program = is_nir ? parse_nir(arguments, bytes) : translate(context, arguments, file);
+  if (program.is_graph) return program;
+  require(arguments.nodes.names.empty() && arguments.nodes.indices.empty() && !arguments.scratch && !arguments.trace,
+          "--node, --node-index, --scratch and --trace need a work graph");
   context.libclc.link(*program.shader);
   if (arguments.wrap) {
     nir::wrap::Context& wrapping = program.wrapping.emplace(*arguments.wrap);
@@ -129,17 +138,21 @@ void launch(const Arguments& arguments, const nir::PassQueue& passes, const Prog
           arguments.device, " cannot --check");
   std::optional<Wrapped> wrapped;
   if (program.wrapping) wrapped.emplace(*program.wrapping, *program.shader);
-  Data data(arguments, program.slots(), [&](Data& given) {
+  Data data(arguments, program.slots(arguments), [&](Data& given) {
     if (wrapped) wrapped->complete(arguments, given);
   });
   for (const Slot& slot : data.unused())
     std::fputs(
         file.describe(Error(ErrorCode::invalid, concat("the entry point does not use ", slot)), "warning").c_str(),
         stderr);
-  const Grid grid = wrapped ? Grid() : choose_grid(arguments, program.shader->entry_point(), program.grid_rules());
+  const Grid grid = wrapped || program.is_graph
+                        ? Grid()
+                        : choose_grid(arguments, program.shader->entry_point(), program.grid_rules());
 
-  pipe::Launch command{.shader = create_shader(arguments, *device, passes, program), .grid = grid};
+  pipe::Launch command{.shader = program.is_graph ? nullptr : create_shader(arguments, *device, passes, program),
+                       .grid = grid};
   std::vector<pipe::Command> uploads = wrapped ? wrapped->upload(*device, command) : data.upload(*device, command);
+  if (program.is_graph) bind_graph(command, *device, *program.shader, passes, arguments);
   execute(arguments, *device, std::move(uploads), std::move(command), wrapped ? wrapped->download() : data.download());
   if (wrapped) wrapped->give_back(data);
   tools::write_file("-", data.report());
@@ -158,7 +171,7 @@ bool run(const Arguments& arguments, std::string_view bytes) {
       launch(arguments, passes, program, file);
       return true;
     }
-    for (const Slot& slot : program.slots()) tools::write_file("-", describe(slot) + "\n");
+    for (const Slot& slot : program.slots(arguments)) tools::write_file("-", describe(slot) + "\n");
     return true;
   } catch (const Error& error) {
     std::fflush(stdout);

@@ -5,6 +5,7 @@ spinir_run = executable(
     'array.cpp',
     'data.cpp',
     'elements.cpp',
+    'graph.cpp',
     'grid.cpp',
     'images.cpp',
     'main.cpp',

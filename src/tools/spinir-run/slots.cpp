@@ -128,8 +128,9 @@ void append(std::string& text, const Slot& slot) {
 
 std::vector<Slot> list_slots(Shader& shader) {
   std::vector<Slot> slots;
-  for (const Param& param : shader.entry_point().function->params)
-    slots.push_back(argument_slot(shader, param, slots.size()));
+  for (const EntryPoint* entry : shader.entry_points) {
+    for (const Param& param : entry->function->params) slots.push_back(argument_slot(shader, param, slots.size()));
+  }
 
   const std::vector<bool> is_used = find_uses(shader);
   std::map<std::pair<uint64_t, uint32_t>, Slot> bindings;
@@ -143,7 +144,7 @@ std::vector<Slot> list_slots(Shader& shader) {
     slot.is_used = is_used[variable->index];
     // Several variables may share a binding.
     Slot& first = bindings.try_emplace({is_push ? UINT64_MAX : slot.set, slot.binding}, slot).first->second;
-    if (!first.is_used) first = slot;
+    if (!first.is_used || (is_push && slot.type->size > first.type->size)) first = slot;
     first.is_writable |= slot.is_writable;
     if (first.kind != slot.kind && slot.is_used && std::min(first.kind, slot.kind) >= SlotKind::image) {
       if (first.kind == SlotKind::sampler) first.type = slot.type;

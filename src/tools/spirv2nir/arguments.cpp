@@ -33,6 +33,12 @@ void add_input_options(CLI::App& app, Arguments& arguments) {
       ->option_text("ID=VALUE")
       ->allow_extra_args(false);
   app.add_flag("--open-spec", arguments.open_spec, "Leave the other specialisation constants open");
+  app.add_option("--node", arguments.nodes.names, "In a work graph, the name of an entry point's node")
+      ->option_text("ENTRY=NAME")
+      ->allow_extra_args(false);
+  app.add_option("--node-index", arguments.nodes.indices, "In a work graph, the index of an entry point's node")
+      ->option_text("ENTRY=INDEX")
+      ->allow_extra_args(false);
   app.add_flag("--debug-info", arguments.debug_info, "Keep the source line and word offset of each instruction");
 }
 

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "tools/common/graphs.h"
+
 namespace spinir::spirv2nir {
 
 enum class Output : uint8_t { nir, dot, spirv, ptx, reflection, info, stripped };
@@ -14,6 +16,7 @@ struct Arguments {
   std::string output = "-";
   std::optional<std::string> stage;
   std::optional<std::string> entry;
+  tools::NodeNames nodes;
   std::vector<std::string> spec;
   bool opengl = false;
   bool library = false;

@@ -4,6 +4,7 @@
 #include "api/context.h"
 #include "backend/ptx/ptx.h"
 #include "backend/spirv/spirv.h"
+#include "nir/graph/print.h"
 #include "spinir/nir/dot.h"
 #include "spinir/nir/specialize.h"
 #include "spinir/nir/text.h"
@@ -105,8 +106,9 @@ class Job {
 
   nir::ShaderPtr translate(std::string_view bytes) {
     const spv::Module module = index(bytes);
-    tools::check_entry_point_choice(module, options_);
     vtn::Options options = options_;
+    if (can_show_graph() && tools::declares_nodes(module)) options.extent = vtn::Extent::all_entry_points;
+    tools::check_entry_point_choice(module, options);
     const std::vector<nir::SpecValue> values = tools::parse_specialization(arguments_.spec, module);
     options.specialization = values;
     const spv::CapabilitySet capabilities = backend::spirv::Target::of_module(module).for_translation();
@@ -116,7 +118,14 @@ class Job {
     return shader;
   }
 
+  bool can_show_graph() const {
+    return !options_.entry_point && (arguments_.kind == Output::dot || arguments_.kind == Output::reflection);
+  }
+
   std::string emit(nir::ShaderPtr shader) const {
+    // The reflection of a single entry point has its node too.
+    const bool is_single = arguments_.kind == Output::reflection && shader->entry_points.size() == 1;
+    if (can_show_graph() && !is_single && nir::graph::has_nodes(*shader)) return emit_graph(*shader);
     switch (arguments_.kind) {
       case Output::dot: return nir::print_dot(*shader);
       case Output::spirv: return emit_spirv(std::move(shader));
@@ -126,6 +135,17 @@ class Job {
                                     file_.words, wrapping_ ? &*wrapping_ : nullptr);
       default: return nir::print(*shader);
     }
+  }
+
+  /// A part of a graph is worth showing too, so a broken rule is only a warning.
+  std::string emit_graph(const nir::Shader& shader) const {
+    const nir::graph::Graph graph = tools::make_graph(shader, arguments_.nodes);
+    try {
+      graph.check();
+    } catch (const Error& error) {
+      std::fputs(file_.describe(error, "warning").c_str(), stderr);
+    }
+    return arguments_.kind == Output::dot ? print_dot(graph) : to_json(graph);
   }
 
   std::string emit_spirv(nir::ShaderPtr shader) const {

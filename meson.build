@@ -108,4 +108,7 @@ if get_option('tests')
   if get_option('tools') and with_vulkan and glslang.found() and clang.found() and llvm_spirv.found()
     subdir('benchmarks/gpu')
   endif
+  if get_option('tools') and glslang.found()
+    subdir('benchmarks/graphs')
+  endif
 endif

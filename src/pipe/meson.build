@@ -5,12 +5,16 @@ pipe_sources = files(
   'compound.cpp',
   'disk_cache.cpp',
   'environment.cpp',
+  'image_layout.cpp',
   'loader.cpp',
   'queue.cpp',
   'regions.cpp',
   'sha256.cpp',
   'stream_queue.cpp',
 )
+pipe_sources = files('checks.cpp', 'compound.cpp', 'disk_cache.cpp', 'image_layout.cpp', 'loader.cpp', 'queue.cpp', 'regions.cpp', 'sha256.cpp')
+pipe_sources += files('environment.cpp')
+pipe_sources = files('checks.cpp', 'compound.cpp', 'disk_cache.cpp', 'image_layout.cpp', 'loader.cpp', 'queue.cpp', 'regions.cpp', 'sha256.cpp', 'stream_queue.cpp')
 pipe_deps = [spinir_core_dep, dependency('threads')]
 pipe_args = []
 subdir('clspv')

@@ -1,1 +1,1 @@
-core_sources += files('arena.cpp', 'json_writer.cpp', 'texel_format.cpp')
+core_sources += files('arena.cpp', 'json_writer.cpp', 'texel_format.cpp', 'texel_layout.cpp')

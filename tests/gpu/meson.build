@@ -7,10 +7,11 @@ random_run = executable(
 )
 cuda_test = executable(
   'cuda-test',
-  'cuda_test.cpp',
-  dependencies: [spinir_pipe_dep, gtest_dep],
+  files('rig.cpp', 'commands_test.cpp', 'emulation.cpp', 'images_test.cpp', 'resources_test.cpp'),
+  dependencies: [spinir_pipe_dep, test_support_dep, gtest_dep],
   override_options: quick_to_build,
 )
+test('cuda-emulated', cuda_test, args: '--gtest_filter=Emulated*', protocol: 'gtest', timeout: 300)
 
 clang = find_program('clang-15', required: false)
 llvm_spirv = find_program('llvm-spirv-15', required: false)

@@ -118,6 +118,11 @@ Column read_column(const std::vector<std::byte>& buffer, Numbers type, size_t co
   return values;
 }
 
+const char* device_name() {
+  const char* setting = std::getenv("SPINIR_MATH_DEVICE");
+  return setting ? setting : "interp";
+}
+
 }  // namespace
 
 std::string module_text(const Call& call) { return ModuleWriter(call).text(); }
@@ -132,21 +137,28 @@ nir::ShaderPtr compile(const std::string& text) {
 }
 
 void launch(nir::ShaderPtr shader, std::vector<std::vector<std::byte>>& buffers, uint32_t invocations, bool optimize) {
-  static const std::unique_ptr<pipe::Device> kDevice = pipe::open_device("interp");
+  // It is never closed, since a GPU's driver may have shut down by the time of static destructors.
+  static pipe::Device* const kDevice = pipe::open_device(device_name()).release();
   const nir::EntryPoint& entry = shader->entry_point();
   const bool is_kernel = entry.stage == nir::Stage::kernel;
   const Extent local = entry.workgroup_size().value_or(Extent{kGroupSize, 1, 1});
   pipe::Launch command{.shader = kDevice->create_shader(std::move(shader), {.optimize = optimize}),
                        .grid = Grid::of_groups({invocations / local[0], 1, 1}, local)};
+  std::vector<pipe::Command> before;
+  std::vector<pipe::Command> after;
   for (uint32_t i = 0; i < buffers.size(); ++i) {
-    const pipe::BufferRange range = pipe::BufferRange::whole(kDevice->wrap_host_memory(buffers[i]));
+    const auto range = pipe::BufferRange::whole(kDevice->create_buffer(buffers[i].size(), pipe::Placement::device));
+    before.emplace_back(pipe::Copy{{range.buffer}, {nullptr, buffers[i].data()}, {range.size, 1, 1}});
+    after.emplace_back(pipe::Copy{{nullptr, buffers[i].data()}, {range.buffer}, {range.size, 1, 1}});
     if (is_kernel)
       command.arguments.emplace_back(range);
     else
       command.bindings.push_back({.binding = i, .resource = range});
   }
   const std::unique_ptr<pipe::Queue> queue = kDevice->create_queue();
+  queue->submit({.commands = std::move(before)});
   queue->submit({.commands = {command}});
+  queue->submit({.commands = std::move(after)});
   queue->finish();
 }
 

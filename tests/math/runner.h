@@ -7,7 +7,7 @@
 
 #include "spinir/nir/shader.h"
 
-// Runs one SPIR-V instruction over many operands, on the interpreter.
+// Runs one SPIR-V instruction over many operands, on the interpreter or on the device that SPINIR_MATH_DEVICE names.
 namespace spinir::test {
 
 /// A scalar or vector type.

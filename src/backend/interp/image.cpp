@@ -6,61 +6,11 @@
 #include <cstring>
 
 #include "nir/eval/float_format.h"
+#include "util/texel_layout.h"
 
 namespace spinir::interp {
 namespace {
 
-enum class Encoding : uint8_t { unorm, snorm, uint, sint, sfloat, ufloat };
-
-/// Where the stored channels lie, in bits from the start of the texel.
-struct Layout {
-  Encoding encoding;
-  unsigned count;
-  std::array<uint8_t, 4> first;
-  std::array<uint8_t, 4> width;
-};
-
-Layout layout_of(TexelFormat format) {
-  const auto plain = [&](Encoding encoding) {
-    Layout layout{encoding, format.channels(), {}, {}};
-    layout.width.fill(8 * format.size() / layout.count);
-    for (unsigned i = 0; i < layout.count; ++i) layout.first[i] = i * layout.width[i];
-    return layout;
-  };
-  using enum ChannelType;
-  switch (format.type) {
-    case unorm8:
-    case unorm16: return plain(Encoding::unorm);
-    case snorm8:
-    case snorm16: return plain(Encoding::snorm);
-    case float16:
-    case float32: return plain(Encoding::sfloat);
-    case unorm_565: return {Encoding::unorm, 3, {11, 5, 0}, {5, 6, 5}};
-    case unorm_555: return {Encoding::unorm, 3, {10, 5, 0}, {5, 5, 5}};
-    case unorm_101010: return {Encoding::unorm, 3, {20, 10, 0}, {10, 10, 10}};
-    case unorm_101010_2: return {Encoding::unorm, 4, {22, 12, 2, 0}, {10, 10, 10, 2}};
-    case unorm_1010102_rev: return {Encoding::unorm, 4, {0, 10, 20, 30}, {10, 10, 10, 2}};
-    case uint_1010102_rev: return {Encoding::uint, 4, {0, 10, 20, 30}, {10, 10, 10, 2}};
-    case ufloat_111110_rev: return {Encoding::ufloat, 3, {0, 11, 22}, {11, 11, 10}};
-    default: return plain(format.is_signed_integer() ? Encoding::sint : Encoding::uint);
-  }
-}
-
-/// The place in RGBA of each stored channel.
-std::array<uint8_t, 4> channels_of(ChannelOrder order) {
-  using enum ChannelOrder;
-  switch (order) {
-    case a: return {3};
-    case ra: return {0, 3};
-    case bgra:
-    case sbgra: return {2, 1, 0, 3};
-    case argb: return {3, 0, 1, 2};
-    case abgr: return {3, 2, 1, 0};
-    default: return {0, 1, 2, 3};
-  }
-}
-
-bool is_srgb(ChannelOrder order) { return order >= ChannelOrder::srgb && order <= ChannelOrder::sbgra; }
 float as_float(uint64_t bits) { return std::bit_cast<float>(static_cast<uint32_t>(bits)); }
 uint64_t bits_of(double value) { return std::bit_cast<uint32_t>(static_cast<float>(value)); }
 uint64_t one_in(TexelFormat format) { return format.is_integer() ? 1 : bits_of(1); }
@@ -95,7 +45,7 @@ uint64_t encode_channel(Encoding encoding, unsigned width, uint64_t value) {
     case Encoding::snorm: return normalize(real, -1, width - 1);
     case Encoding::sint: return std::clamp(static_cast<int64_t>(value), -most - 1, most);
     case Encoding::sfloat: return width == 32 ? value : nir::kFloat16.encode(real);
-    case Encoding::ufloat: return real < 0 ? 0 : small_float(width).encode(real);
+    case Encoding::ufloat: return real < 0 ? 0 : small_float(width).encode(real, {}, std::isfinite(real));
     default: return std::min(value, nir::bit_mask(width));
   }
 }
@@ -153,7 +103,7 @@ using Words = std::array<uint64_t, 2>;
 Texel decode_texel(TexelFormat format, const std::byte* stored) {
   Words words{};
   std::memcpy(words.data(), stored, format.size());
-  const Layout layout = layout_of(format);
+  const TexelLayout layout = layout_of(format);
   const std::array<uint8_t, 4> channels = channels_of(format.order);
   Texel texel{0, 0, 0, one_in(format)};
   for (unsigned i = 0; i < layout.count; ++i) {
@@ -166,7 +116,7 @@ Texel decode_texel(TexelFormat format, const std::byte* stored) {
 
 void encode_texel(TexelFormat format, const Texel& texel, std::byte* stored) {
   Words words{};
-  const Layout layout = layout_of(format);
+  const TexelLayout layout = layout_of(format);
   const std::array<uint8_t, 4> channels = channels_of(format.order);
   for (unsigned i = 0; i < layout.count; ++i) {
     uint64_t value = texel[channels[i]];

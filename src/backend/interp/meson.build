@@ -21,7 +21,6 @@ interp = static_library(
     'ops_print.cpp',
     'ops_system.cpp',
     'ops_tex.cpp',
-    'print_format.cpp',
     'program.cpp',
     'races.cpp',
     'sampling.cpp',

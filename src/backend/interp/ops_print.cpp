@@ -1,11 +1,13 @@
 // printf, and the other ways in which a shader talks to its host.
 #include "backend/interp/decoder.h"
 #include "backend/interp/machine.h"
-#include "backend/interp/print_format.h"
+#include "backend/print_format.h"
 
 namespace spinir::interp {
 
 using namespace nir;
+using backend::PrintArgument;
+using backend::PrintDialect;
 
 namespace {
 

@@ -273,6 +273,7 @@ std::string Emitter::entry_signature() const {
   text += ")";
   if (const auto& size = launch.workgroup_size)
     text += concat("\n.reqntid ", (*size)[0], ", ", (*size)[1], ", ", (*size)[2]);
+  if (launch.max_invocations != 0) text += concat("\n.maxntid ", launch.max_invocations);
   return text;
 }
 

@@ -17,14 +17,11 @@ struct MissingFamily {
   std::string_view name;
 };
 
-constexpr std::array<MissingFamily, 7> kMissingFamilies = {{
-    {Op::tex, Op::block_match_sad_qcom, "images and samplers"},
-    {Op::image_deref_load, Op::is_sparse_texels_resident, "images and samplers"},
+constexpr std::array<MissingFamily, 4> kMissingFamilies = {{
     {Op::barrier_arrive, Op::barrier_wait, "split barriers"},
     {Op::ddx, Op::ddy_coarse, "derivatives"},
     {Op::rq_initialize, Op::rq_load, "ray queries"},
     {Op::allocate_node_payloads, Op::finish_writing_node_payload, "work graphs"},
-    {Op::printf, Op::debug_printf, "printf"},
 }};
 
 bool is_device_address(Mode mode) { return mode == Mode::global || mode == Mode::constant || mode == Mode::generic; }

@@ -54,10 +54,6 @@ bool split_indices(nir::Shader& shader, bool in_buffers);
 /// Makes constants of the private variables that keep their initializer, so that no thread fills a copy of its own.
 void move_tables_to_constant_memory(nir::Shader& shader);
 
-/// Lays out the kernel parameter, and turns all that the host supplies into a load_push_constant at its offset there.
-/// Only the arguments that point into shared memory stay as load_kernel_input.
-Launch lower_launch(nir::Shader& shader);
-
 /// Builds the atomics that PTX lacks from compare-and-swap, and those on private memory from a load and a store.
 bool lower_atomics(nir::Shader& shader);
 

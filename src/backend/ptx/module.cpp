@@ -4,6 +4,7 @@
 #include <map>
 
 #include "backend/ptx/emitter.h"
+#include "backend/ptx/program_variables.h"
 #include "nir/lower/derefs.h"
 
 namespace spinir::backend::ptx {
@@ -46,7 +47,8 @@ class Initializer {
     if (variable.type->size > kLargestInitializer)
       fail(ErrorCode::limit, "an initializer takes more bytes than the limit of ", kLargestInitializer);
     bytes_ = scratch.array<uint8_t>(variable.type->size);
-    write(0, variable.type, *variable.initializer);
+    write_initializer(bytes_, variable,
+                      [&](uint64_t at, uint32_t size, const Constant& to) { write_address(at, size, to); });
   }
 
   void append_to(std::string& text) const {
@@ -59,15 +61,6 @@ class Initializer {
   }
 
  private:
-  void write(uint64_t offset, const Type* type, const Constant& value) {
-    if (type->size == 0) return;
-    if (value.kind == ConstantKind::address) return write_address(offset, type->size, value);
-    if (value.kind != ConstantKind::composite && value.kind != ConstantKind::splat)
-      return write_constant(bytes_.subspan(offset), type, value);
-    for (uint32_t i = 0; i < type->num_children(); ++i)
-      write(offset + type->child_offset(i), type->child(i), *value.elements[value.kind == ConstantKind::splat ? 0 : i]);
-  }
-
   void write_address(uint64_t offset, uint32_t size, const Constant& value) {
     targets_.push_back(value.variable->index);
     const std::string address = concat("(", symbol_of(*value.variable), "+", static_cast<int64_t>(value.value), ")");
@@ -121,7 +114,7 @@ void write_targets_first(std::span<Declaration> declarations, Declaration& root,
 void declare_globals(const Shader& shader, Output& output, Arena& scratch) {
   std::vector<Declaration> declarations(shader.num_variables);
   for (const Variable* variable : shader.variables) {
-    if (variable->mode != Mode::global && variable->mode != Mode::constant) continue;
+    if ((variable->mode != Mode::global && variable->mode != Mode::constant) || is_placed(*variable)) continue;
     declarations[variable->index] = declaration_of(*variable, scratch);
     if (variable->mode == Mode::global)
       output.globals.push_back({std::string(variable->name), symbol_of(*variable), variable->type->size});

@@ -4,6 +4,7 @@
 
 #include "backend/ptx/arithmetic.h"
 #include "backend/ptx/emitter.h"
+#include "backend/ptx/parameters.h"
 #include "nir/lower/workgroup_ops.h"
 #include "spinir/nir/clone.h"
 #include "spinir/nir/lower_interface.h"
@@ -59,20 +60,24 @@ bool has_whole_warps(const Launch& launch) {
   return size && (*size)[0] * (*size)[1] * (*size)[2] % kWarpSize == 0;
 }
 
-Launch lower_interface(Shader& shader) {
+}  // namespace
+
+Launch lower_interface(Shader& shader, const Options& options) {
+  Parameters parameters(shader);
+  lower_printf(shader, parameters);
+  lower_images(shader, parameters);
+  lower_handles(shader, parameters);
   lower_system_values(shader, kComputedValues);
   move_tables_to_constant_memory(shader);
   split_indices(shader, true);
-  AddressFormats formats = AddressFormats::all(shader, AddressFormat::global64);
+  AddressFormats formats = AddressFormats::all(shader, buffer_format(shader, options));
   formats[Mode::global] = formats[Mode::constant] = AddressFormat::global64;
   formats.buffer_alignment = kBufferAlignment;
   lower_explicit_io(shader, formats);
-  Launch launch = lower_launch(shader);
+  lower_launch(shader, parameters);
   lower_system_values(shader, kComputedValues);
-  return launch;
+  return std::move(parameters.launch);
 }
-
-}  // namespace
 
 uint32_t parse_target(std::string_view name) {
   constexpr std::string_view kPrefix = "sm_";
@@ -92,8 +97,10 @@ Output generate(const Shader& shader, const Options& options) {
   check_target(options.sm);
   if (options.keep_open) refuse("open specialisation constants");
   const ShaderPtr copy = specialised_copy(shader, options);
+  const uint32_t bound = options.short_groups ? drop_workgroup_size(*copy) : 0;
   restructure(*copy, options);
-  Launch launch = lower_interface(*copy);
+  Launch launch = lower_interface(*copy, options);
+  launch.max_invocations = bound;
   lower_atomics(*copy);
   lower_warp_ops(*copy, options.sm, has_whole_warps(launch));
   optimize(*copy, {.steps = steps_of(options), .scratch = options.scratch});

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "backend/interp/print_format.h"
+#include "backend/print_format.h"
 
 namespace spinir::pipe::clspv {
 namespace {
@@ -19,12 +19,12 @@ uint64_t read(std::span<const std::byte> bytes) {
 }
 
 /// Only the format tells a vector from a scalar of its size.
-interp::PrintArgument split(std::span<const std::byte> bytes, const interp::PrintShape& shape) {
+backend::PrintArgument split(std::span<const std::byte> bytes, const backend::PrintShape& shape) {
   const size_t count = std::max(shape.components, 1U);
   size_t size = bytes.size() / (count == 3 && bytes.size() % 3 != 0 ? 4 : count);
   // What is smaller than a word is padded to one.
   if (count > 1 && bytes.size() <= kWord) size = std::min<size_t>(size, shape.bits / 8);
-  interp::PrintArgument argument{static_cast<unsigned>(8 * size)};
+  backend::PrintArgument argument{static_cast<unsigned>(8 * size)};
   if (size != 1 && size != 2 && size != 4 && size != 8) return argument;
   for (size_t i = 0; i < count; ++i) argument.components.push_back(read(bytes.subspan(i * size, size)));
   return argument;
@@ -48,19 +48,19 @@ BufferRange Printer::begin() const {
 }
 
 void Printer::print(std::string& text, const Format& format, std::span<const std::byte> arguments) const {
-  const std::vector<interp::PrintShape> shapes =
-      interp::print_shapes(interp::PrintDialect::opencl, format.record->text);
-  std::vector<interp::PrintArgument> values;
+  const std::vector<backend::PrintShape> shapes =
+      backend::print_shapes(backend::PrintDialect::opencl, format.record->text);
+  std::vector<backend::PrintArgument> values;
   for (const uint32_t size : format.record->argument_sizes) {
     if (values.size() == shapes.size()) break;
     values.push_back(split(arguments.first(size), shapes[values.size()]));
     arguments = arguments.subspan(padded(size));
   }
-  interp::format_print(text, interp::PrintDialect::opencl, format.record->text, values,
-                       [this](const interp::PrintArgument& id) -> std::string {
-                         const auto found = id.components.empty() ? formats_.end() : formats_.find(id.components[0]);
-                         return found != formats_.end() ? found->second.record->text : "(null)";
-                       });
+  backend::format_print(text, backend::PrintDialect::opencl, format.record->text, values,
+                        [this](const backend::PrintArgument& id) -> std::string {
+                          const auto found = id.components.empty() ? formats_.end() : formats_.find(id.components[0]);
+                          return found != formats_.end() ? found->second.record->text : "(null)";
+                        });
 }
 
 std::string Printer::end(const BufferRange& buffer) const {

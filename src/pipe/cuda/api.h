@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -9,7 +10,7 @@
 /// The part of CUDA's driver API that the device uses. It is declared here so that building needs no toolkit.
 namespace spinir::pipe::cuda {
 
-enum class Result : int { success = 0, out_of_memory = 2, out_of_resources = 701 };
+enum class Result : int { success = 0, out_of_memory = 2, not_ready = 600, out_of_resources = 701 };
 
 enum class DeviceAttribute : int {
   max_threads_per_block = 1,
@@ -26,7 +27,9 @@ enum class DeviceAttribute : int {
   pci_domain_id = 50,
   compute_capability_major = 75,
   compute_capability_minor = 76,
+  can_use_host_pointer_for_registered_mem = 91,
   max_shared_memory_per_block_optin = 97,
+  host_register_supported = 99,
 };
 
 enum class FunctionAttribute : int {
@@ -39,16 +42,24 @@ enum class FunctionAttribute : int {
 enum class JitOption : int { error_log_buffer = 5, error_log_buffer_size_bytes = 6 };
 
 constexpr unsigned kStreamNonBlocking = 1;
-constexpr unsigned kHostAllocDeviceMap = 2;
+constexpr unsigned kEventWithoutTiming = 2;
+/// For cuMemHostAlloc and cuMemHostRegister alike.
+constexpr unsigned kHostMemoryMapped = 2;
+constexpr int kInputPtx = 1;
 constexpr int kMemoryTypeUnified = 4;
 
 using Ordinal = int;
 using Address = uint64_t;
 struct ContextObject;
+struct LinkObject;
 struct ModuleObject;
 struct FunctionObject;
 struct StreamObject;
 struct EventObject;
+
+/// Addressing is unified, so the driver tells the host's memory from the GPU's by the address.
+inline Address address_of(const void* memory) { return reinterpret_cast<uintptr_t>(memory); }
+inline std::byte* pointer_to(Address address) { return std::bit_cast<std::byte*>(address); }
 
 /// CUDA_MEMCPY2D.
 struct Copy2d {
@@ -71,6 +82,7 @@ struct Copy2d {
 // NOLINTBEGIN(readability-identifier-naming)
 #define SPINIR_CUDA_FUNCTIONS(X)                                                                           \
   X(cuInit, unsigned)                                                                                      \
+  X(cuDriverGetVersion, int*)                                                                              \
   X(cuGetErrorName, Result, const char**)                                                                  \
   X(cuGetErrorString, Result, const char**)                                                                \
   X(cuDeviceGetCount, int*)                                                                                \
@@ -86,9 +98,17 @@ struct Copy2d {
   X(cuMemFree_v2, Address)                                                                                 \
   X(cuMemHostAlloc, void**, size_t, unsigned)                                                              \
   X(cuMemFreeHost, void*)                                                                                  \
+  X(cuMemHostRegister_v2, void*, size_t, unsigned)                                                         \
+  X(cuMemHostUnregister, void*)                                                                            \
+  X(cuMemsetD8Async, Address, uint8_t, size_t, StreamObject*)                                              \
+  X(cuMemsetD32Async, Address, uint32_t, size_t, StreamObject*)                                            \
   X(cuMemcpyAsync, Address, Address, size_t, StreamObject*)                                                \
   X(cuMemcpy2DAsync_v2, const Copy2d*, StreamObject*)                                                      \
-  X(cuModuleLoadDataEx, ModuleObject**, const void*, unsigned, JitOption*, void**)                         \
+  X(cuLinkCreate_v2, unsigned, JitOption*, void**, LinkObject**)                                           \
+  X(cuLinkAddData_v2, LinkObject*, int, void*, size_t, const char*, unsigned, JitOption*, void**)          \
+  X(cuLinkComplete, LinkObject*, std::byte**, size_t*)                                                     \
+  X(cuLinkDestroy, LinkObject*)                                                                            \
+  X(cuModuleLoadData, ModuleObject**, const void*)                                                         \
   X(cuModuleUnload, ModuleObject*)                                                                         \
   X(cuModuleGetFunction, FunctionObject**, ModuleObject*, const char*)                                     \
   X(cuFuncGetAttribute, int*, FunctionAttribute, FunctionObject*)                                          \
@@ -98,9 +118,12 @@ struct Copy2d {
   X(cuStreamCreate, StreamObject**, unsigned)                                                              \
   X(cuStreamDestroy_v2, StreamObject*)                                                                     \
   X(cuStreamSynchronize, StreamObject*)                                                                    \
+  X(cuStreamQuery, StreamObject*)                                                                          \
   X(cuEventCreate, EventObject**, unsigned)                                                                \
   X(cuEventDestroy_v2, EventObject*)                                                                       \
   X(cuEventRecord, EventObject*, StreamObject*)                                                            \
+  X(cuEventQuery, EventObject*)                                                                            \
+  X(cuEventSynchronize, EventObject*)                                                                      \
   X(cuEventElapsedTime, float*, EventObject*, EventObject*)
 
 /// The functions of libcuda.so.1.

@@ -1,14 +1,41 @@
 #include "pipe/cuda/context.h"
 
-#include <algorithm>
-
-#include "pipe/checks.h"
-
 namespace spinir::pipe::cuda {
 
 uint32_t capability_of(const Api& api, Ordinal device) {
   return 10 * api.attribute(device, DeviceAttribute::compute_capability_major) +
          api.attribute(device, DeviceAttribute::compute_capability_minor);
+}
+
+std::shared_ptr<void> LockedMemory::add(Owned<void> start, uint64_t size) {
+  const auto release = [this, unlock = start.get_deleter()](void* memory) {
+    std::unique_lock lock(mutex_);
+    ranges_.erase(address_of(memory));
+    lock.unlock();
+    unlock(memory);
+  };
+  std::shared_ptr<void> owner(start.release(), release);
+  const std::lock_guard lock(mutex_);
+  ranges_[address_of(owner.get())] = {size, owner};
+  return owner;
+}
+
+const LockedMemory::Range* LockedMemory::around(Address start, uint64_t size) const {
+  const auto after = ranges_.upper_bound(start);
+  if (after == ranges_.begin()) return nullptr;
+  const auto& [first, range] = *std::prev(after);
+  return size <= range.size && start - first <= range.size - size ? &range : nullptr;
+}
+
+std::shared_ptr<void> LockedMemory::find(Address start, uint64_t size) {
+  const std::lock_guard lock(mutex_);
+  const Range* range = around(start, size);
+  return range ? range->owner.lock() : nullptr;
+}
+
+bool LockedMemory::holds(Address start, uint64_t size) {
+  const std::lock_guard lock(mutex_);
+  return around(start, size) != nullptr;
 }
 
 // Destructors use it, so it cannot throw. Where it fails, the next call reports that.
@@ -32,37 +59,18 @@ Context::Context(const Api& functions, Ordinal device, DeviceInfo description)
 
 Context::~Context() { api.cuDevicePrimaryCtxRelease_v2(device_); }
 
-CudaBuffer::CudaBuffer(const Context& context, uint64_t bytes, Placement placement) : context_(context) {
-  if (bytes > context.info.max_buffer_size)
-    fail(ErrorCode::limit, "a buffer of ", bytes, " bytes is past the device's ", context.info.max_buffer_size);
-  const Api& api = context.api;
-  const Context::Scope scope(context);
-  const std::string action = concat("allocate ", bytes, " bytes");
-  size = bytes;
-  if (placement == Placement::device) {
-    api.check(api.cuMemAlloc_v2(&address, std::max<uint64_t>(bytes, 1)), action);
-    return;
-  }
-  void* memory = nullptr;
-  api.check(api.cuMemHostAlloc(&memory, std::max<uint64_t>(bytes, 1), kHostAllocDeviceMap), action);
-  mapped = static_cast<std::byte*>(memory);
-  address = reinterpret_cast<uintptr_t>(memory);
+Owned<StreamObject> Context::create_stream() const {
+  const Scope scope(*this);
+  StreamObject* created = nullptr;
+  api.check(api.cuStreamCreate(&created, kStreamNonBlocking), "create a stream");
+  return own(created, api.cuStreamDestroy_v2);
 }
 
-CudaBuffer::~CudaBuffer() {
-  const Context::Scope scope(context_);
-  if (mapped)
-    context_.api.cuMemFreeHost(mapped);
-  else
-    context_.api.cuMemFree_v2(address);
+Owned<EventObject> Context::create_event(unsigned flags) const {
+  const Scope scope(*this);
+  EventObject* created = nullptr;
+  api.check(api.cuEventCreate(&created, flags), "create an event");
+  return own(created, api.cuEventDestroy_v2);
 }
-
-Address address_of(const BufferRange& range) {
-  if (!range.buffer) return 0;
-  check_range(range);
-  return range.buffer->address + range.offset;
-}
-
-void refuse_images() { fail(ErrorCode::unsupported, "the CUDA device has no images or samplers"); }
 
 }  // namespace spinir::pipe::cuda

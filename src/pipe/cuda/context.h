@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "pipe/cuda/api.h"
 #include "pipe/device.h"
+#include "pipe/disk_cache.h"
 
 namespace spinir::pipe::cuda {
 
@@ -12,6 +14,27 @@ using Owned = std::unique_ptr<Object, std::function<void(Object*)>>;
 
 /// The compute capability times ten.
 uint32_t capability_of(const Api& api, Ordinal device);
+
+/// The ranges of the host's memory that the GPU can reach. Thread-safe.
+class LockedMemory {
+ public:
+  /// The range is listed while the result lives.
+  std::shared_ptr<void> add(Owned<void> start, uint64_t size);
+  /// What keeps a range that holds these bytes, or null.
+  std::shared_ptr<void> find(Address start, uint64_t size);
+  bool holds(Address start, uint64_t size);
+
+ private:
+  struct Range {
+    uint64_t size;
+    std::weak_ptr<void> owner;
+  };
+
+  const Range* around(Address start, uint64_t size) const;
+
+  std::mutex mutex_;
+  std::map<Address, Range> ranges_;
+};
 
 /// A GPU's primary context, which it shares with the process's other users of CUDA.
 class Context {
@@ -35,40 +58,28 @@ class Context {
   ~Context();
 
   /// Any thread may let go of the result.
-  template <class Object>
-  Owned<Object> own(Object* object, Result (*destroy)(Object*)) const {
+  template <class Object, class Destroy>
+  Owned<Object> own(Object* object, Destroy destroy) const {
     return {object, [this, destroy](Object* dead) {
               const Scope scope(*this);
               destroy(dead);
             }};
   }
 
+  Owned<StreamObject> create_stream() const;
+  Owned<EventObject> create_event(unsigned flags) const;
+
   const Api& api;
   const DeviceInfo info;
   const uint32_t capability;
   const uint32_t max_pitch;
   const Extent max_groups;
+  const DiskCache cache = DiskCache::from_environment();
+  mutable LockedMemory locked;
 
  private:
   Ordinal device_;
   ContextObject* handle_ = nullptr;
 };
-
-/// Plain memory of the GPU, or locked memory of the host, which has one address on both sides.
-class CudaBuffer final : public Buffer {
- public:
-  CudaBuffer(const Context& context, uint64_t bytes, Placement placement);
-  CudaBuffer(const CudaBuffer&) = delete;
-  CudaBuffer& operator=(const CudaBuffer&) = delete;
-  ~CudaBuffer() override;
-
- private:
-  const Context& context_;
-};
-
-/// Zero for a null range. Throws unless the range is within its buffer.
-Address address_of(const BufferRange& range);
-
-[[noreturn]] void refuse_images();
 
 }  // namespace spinir::pipe::cuda

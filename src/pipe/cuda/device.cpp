@@ -3,7 +3,8 @@
 #include <cstdio>
 
 #include "pipe/clock.h"
-#include "pipe/cuda/shader.h"
+#include "pipe/cuda/image.h"
+#include "pipe/cuda/memory.h"
 #include "pipe/cuda/stream.h"
 
 namespace spinir::pipe::cuda {
@@ -37,13 +38,22 @@ DeviceInfo describe(const Api& api, Ordinal device) {
           .subgroup_size = attribute(warp_size),
           .min_subgroup_size = attribute(warp_size),
           .max_subgroup_size = attribute(warp_size),
+          .max_image_size = 32768,
+          .max_image_size_3d = 16384,
+          .max_image_layers = 2048,
+          .max_buffer_texels = 1 << 27,
+          .max_samples = 64,
           .shaders = true,
           .kernels = true,
           .float16 = true,
           .float64 = true,
           .int64_atomics = true,
           .float_atomics = true,
-          .shared_virtual_memory = true};
+          .robust_access = true,
+          .descriptor_indexing = true,
+          .shared_virtual_memory = true,
+          .host_memory =
+              attribute(host_register_supported) != 0 && attribute(can_use_host_pointer_for_registered_mem) != 0};
 }
 
 class CudaDevice final : public Device {
@@ -51,26 +61,30 @@ class CudaDevice final : public Device {
   CudaDevice(const Api& api, Ordinal device) : context_(api, device, describe(api, device)) {}
 
   const DeviceInfo& info() const override { return context_.info; }
-  bool supports(TexelFormat /*format*/, bool /*storage*/) const override { return false; }
+  bool supports(TexelFormat format, bool storage) const override {
+    return interp::is_supported(format) && (storage || format.type < ChannelType::sint64);
+  }
   uint64_t now() const override { return host_time(); }
 
   std::shared_ptr<Buffer> create_buffer(uint64_t size, Placement placement) override {
-    return std::make_shared<CudaBuffer>(context_, size, placement);
+    return allocate(context_, size, placement);
   }
-  std::shared_ptr<Buffer> wrap_host_memory(std::span<std::byte> /*memory*/) override {
-    fail(ErrorCode::unsupported, "the CUDA device cannot use the caller's memory");
+  std::shared_ptr<Buffer> wrap_host_memory(std::span<std::byte> memory) override {
+    return lock_host_memory(context_, memory);
   }
-  std::shared_ptr<Image> create_image(const ImageInfo& /*info*/) override { refuse_images(); }
+  std::shared_ptr<Image> create_image(const ImageInfo& info) override {
+    return std::make_shared<LinearImage>(*this, info);
+  }
   std::shared_ptr<Shader> create_shader(nir::ShaderPtr shader, const ShaderOptions& options) override {
     return std::make_shared<CudaShader>(context_, std::move(shader), options);
   }
   std::unique_ptr<Queue> create_queue() override {
-    return make_threaded_queue(
-        [stream = std::make_shared<Stream>(context_)](std::span<const Command> commands) { stream->run(commands); });
+    return make_stream_queue(std::make_unique<CudaStream>(context_, stager_));
   }
 
  private:
   Context context_;
+  Stager stager_{context_};
 };
 
 }  // namespace

@@ -1,2 +1,14 @@
-pipe_sources += files('api.cpp', 'context.cpp', 'device.cpp', 'launch.cpp', 'shader.cpp', 'stream.cpp')
+pipe_sources += files(
+  'api.cpp',
+  'context.cpp',
+  'device.cpp',
+  'events.cpp',
+  'image.cpp',
+  'launch.cpp',
+  'memory.cpp',
+  'parameter.cpp',
+  'shader.cpp',
+  'stream.cpp',
+  'transfer.cpp',
+)
 pipe_deps += dependency('dl')

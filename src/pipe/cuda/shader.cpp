@@ -2,46 +2,56 @@
 
 #include <bit>
 
+#include "pipe/cuda/memory.h"
+#include "pipe/cuda/parameter.h"
+
 namespace spinir::pipe::cuda {
 namespace {
 
-Owned<ModuleObject> load(const Context& context, const std::string& text, std::string_view name) {
+/// What every allocation of CUDA's is aligned to.
+constexpr uint32_t kAllocationAlignment = 256;
+
+/// The driver hands out the machine code only when it links.
+Bytes assemble(const Context& context, std::string& text, std::string_view name) {
+  const Api& api = context.api;
   std::array<char, 2048> log{};
   std::array options = {JitOption::error_log_buffer, JitOption::error_log_buffer_size_bytes};
   std::array<void*, 2> values = {log.data(), std::bit_cast<void*>(log.size() - 1)};
-  ModuleObject* module = nullptr;
-  const Result result =
-      context.api.cuModuleLoadDataEx(&module, text.c_str(), options.size(), options.data(), values.data());
-  context.api.check(result, concat("compile '", name, "'", log[0] == '\0' ? "" : concat(" (", log.data(), ")")));
-  return context.own(module, context.api.cuModuleUnload);
+  const auto check = [&](Result result) {
+    api.check(result, concat("compile '", name, "'", log[0] == '\0' ? "" : concat(" (", log.data(), ")")));
+  };
+  LinkObject* link = nullptr;
+  check(api.cuLinkCreate_v2(options.size(), options.data(), values.data(), &link));
+  const Owned<LinkObject> owner = context.own(link, api.cuLinkDestroy);
+  check(api.cuLinkAddData_v2(link, kInputPtx, text.data(), text.size() + 1, "kernel", 0, nullptr, nullptr));
+  std::byte* cubin = nullptr;
+  size_t size = 0;
+  check(api.cuLinkComplete(link, &cubin, &size));
+  return {cubin, cubin + size};
 }
 
-void check_options(const DeviceInfo& device, const ShaderOptions& options) {
-  if (options.robust_buffers) fail(ErrorCode::unsupported, "the CUDA device has no robust buffers");
-  if (options.subgroup_size != 0 && options.subgroup_size != device.subgroup_size) {
-    fail(ErrorCode::unsupported, "the device has no subgroups of ", options.subgroup_size, "; its own have ",
-         device.subgroup_size, " invocations");
-  }
+Owned<ModuleObject> load(const Context& context, std::string& text, std::string_view name) {
+  const Api& api = context.api;
+  int driver = 0;
+  api.check(api.cuDriverGetVersion(&driver), "give its version");
+  const CacheKey key = CacheKey("cubin").add_build().add(driver).add(context.capability).add(text);
+  std::optional<Bytes> cubin = context.cache.load(key);
+  if (!cubin) context.cache.store(key, cubin.emplace(assemble(context, text, name)));
+  ModuleObject* module = nullptr;
+  api.check(api.cuModuleLoadData(&module, cubin->data()), concat("load '", name, "'"));
+  return context.own(module, api.cuModuleUnload);
 }
 
 }  // namespace
 
-void check_limit(uint64_t wanted, uint64_t most, std::string_view what) {
-  if (wanted > most) fail(ErrorCode::limit, "the shader needs ", wanted, " ", what, ", and the device has ", most);
-}
-
-Kernel::Kernel(const Context& context, const nir::Shader& shader, const nir::EntryPoint& entry,
-               const ShaderOptions& options) {
-  backend::ptx::Output output = backend::ptx::generate(
-      shader, {{.entry_point = entry.name, .stage = entry.stage, .optimize = options.optimize.value_or(true)},
-               context.capability,
-               options.precision});
+Kernel::Kernel(const Context& context, const nir::Shader& shader, const backend::ptx::Options& options) {
+  backend::ptx::Output output = backend::ptx::generate(shader, options);
   interface = std::move(output.launch);
   check_limit(interface.static_shared_size, context.info.max_shared_size, "bytes of shared memory");
 
   const Api& api = context.api;
   const Context::Scope scope(context);
-  module = load(context, output.text, entry.name);
+  module = load(context, output.text, options.entry_point);
   api.check(api.cuModuleGetFunction(&function, module.get(), interface.symbol.c_str()), "load a kernel");
   const auto attribute = [&](FunctionAttribute which) {
     int value = 0;
@@ -59,25 +69,63 @@ Kernel::Kernel(const Context& context, const nir::Shader& shader, const nir::Ent
 }
 
 CudaShader::CudaShader(const Context& context, nir::ShaderPtr shader, const ShaderOptions& options)
-    : context_(context), nir_(std::move(shader)), options_(options) {
-  check_options(context.info, options);
-  for (const nir::Variable* variable : nir_->variables) has_state_ |= variable->mode == nir::Mode::global;
-  if (nir_->entry_points.size() == 1) kernel(0);
+    : context_(context),
+      nir_(std::move(shader)),
+      options_(options),
+      variables_(backend::ptx::place_program_variables(*nir_)) {
+  if (options.subgroup_size != 0 && options.subgroup_size != context.info.subgroup_size) {
+    fail(ErrorCode::unsupported, "the device has no subgroups of ", options.subgroup_size, "; its own have ",
+         context.info.subgroup_size, " invocations");
+  }
+  if (variables_.size != 0) load_variables();
+  if (nir_->entry_points.size() == 1) kernel(0, {});
 }
 
-const Kernel& CudaShader::kernel(uint32_t entry) const {
+void CudaShader::load_variables() {
+  const uint64_t slack = variables_.alignment > kAllocationAlignment ? variables_.alignment : 0;
+  storage_ = allocate(context_, variables_.size + slack, Placement::device);
+  storage_->address += -storage_->address % variables_.alignment;
+  variables_.relocate(variables());
+
+  const Api& api = context_.api;
+  const Context::Scope scope(context_);
+  const std::vector<uint8_t>& initial = variables_.initial;
+  constexpr std::string_view kAction = "initialise the program's variables";
+  api.check(api.cuMemsetD8Async(variables(), 0, variables_.size, nullptr), kAction);
+  if (!initial.empty())
+    api.check(api.cuMemcpyAsync(variables(), address_of(initial.data()), initial.size(), nullptr), kAction);
+  api.check(api.cuStreamSynchronize(nullptr), kAction);
+}
+
+CudaShader::Variant CudaShader::variant_for(uint32_t entry, const Grid& grid) const {
+  bool is_short = false;
+  for (unsigned i = 0; i < 3; ++i) is_short |= grid.size[i] % grid.local[i] != 0;
+  return {entry, is_short && entry < nir_->entry_points.size() && nir_->entry_points[entry]->workgroup_size()};
+}
+
+const Kernel* CudaShader::compiled(uint32_t entry, const Grid& grid) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = kernels_.find(variant_for(entry, grid));
+  return found != kernels_.end() ? &found->second : nullptr;
+}
+
+const Kernel& CudaShader::kernel(uint32_t entry, const Grid& grid) const {
+  if (const Kernel* found = compiled(entry, grid)) return *found;
   if (entry >= nir_->entry_points.size()) fail(ErrorCode::not_found, "the shader has no entry point ", entry);
-  const std::lock_guard lock(mutex_);
-  return kernels_.try_emplace(entry, context_, *nir_, *nir_->entry_points[entry], options_).first->second;
-}
+  const std::lock_guard compiling(compiling_);
+  if (const Kernel* found = compiled(entry, grid)) return *found;
 
-const Kernel& CudaShader::kernel_to_launch(uint32_t entry) const {
-  const Kernel& found = kernel(entry);
+  const nir::EntryPoint& chosen = *nir_->entry_points[entry];
+  const Variant variant = variant_for(entry, grid);
+  backend::ptx::Options options{
+      {.entry_point = chosen.name, .stage = chosen.stage, .optimize = options_.optimize.value_or(true)},
+      context_.capability,
+      options_.precision};
+  options.robust_buffers = options_.robust_buffers;
+  options.short_groups = variant.second;
+  Kernel made(context_, *nir_, options);
   const std::lock_guard lock(mutex_);
-  if (has_state_ && launched_.value_or(entry) != entry)
-    fail(ErrorCode::unsupported, "the CUDA device cannot share program-scope variables between entry points");
-  launched_ = entry;
-  return found;
+  return kernels_.emplace(variant, std::move(made)).first->second;
 }
 
 }  // namespace spinir::pipe::cuda

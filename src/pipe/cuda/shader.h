@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "backend/ptx/program_variables.h"
 #include "backend/ptx/ptx.h"
 #include "pipe/cuda/context.h"
 
@@ -9,7 +10,7 @@ namespace spinir::pipe::cuda {
 
 /// One entry point, compiled and loaded.
 struct Kernel {
-  Kernel(const Context& context, const nir::Shader& shader, const nir::EntryPoint& entry, const ShaderOptions& options);
+  Kernel(const Context& context, const nir::Shader& shader, const backend::ptx::Options& options);
 
   backend::ptx::Launch interface;
   Owned<ModuleObject> module;
@@ -21,24 +22,32 @@ class CudaShader final : public Shader {
  public:
   CudaShader(const Context& context, nir::ShaderPtr shader, const ShaderOptions& options);
 
-  EntryInfo entry_info(uint32_t entry) const override { return kernel(entry).info; }
-  /// Compiles the entry point when it is first asked for.
-  const Kernel& kernel(uint32_t entry) const;
-  /// The same, for a launch. Each entry point has its own copy of the program-scope variables, so if there are any,
-  /// only one entry point may ever run.
-  const Kernel& kernel_to_launch(uint32_t entry) const;
+  EntryInfo entry_info(uint32_t entry) const override { return kernel(entry, {}).info; }
+  /// The kernel that can run the grid. It is compiled when it is first asked for.
+  const Kernel& kernel(uint32_t entry, const Grid& grid) const;
+  /// The same, or null if it is not compiled yet.
+  const Kernel* compiled(uint32_t entry, const Grid& grid) const;
+
+  /// Of the program-scope variables.
+  Address variables() const { return storage_ ? storage_->address : 0; }
+  /// A string among the program's constants.
+  std::string string_at(Address address) const { return variables_.string_at(address - variables()); }
 
  private:
+  /// The entry point, and whether groups fall short of a size that it fixes.
+  using Variant = std::pair<uint32_t, bool>;
+
+  Variant variant_for(uint32_t entry, const Grid& grid) const;
+  void load_variables();
+
   const Context& context_;
   nir::ShaderPtr nir_;
   ShaderOptions options_;
-  bool has_state_ = false;
+  backend::ptx::ProgramVariables variables_;
+  std::shared_ptr<Buffer> storage_;
+  mutable std::mutex compiling_;
   mutable std::mutex mutex_;
-  mutable std::map<uint32_t, Kernel> kernels_;
-  mutable std::optional<uint32_t> launched_;
+  mutable std::map<Variant, Kernel> kernels_;
 };
-
-/// Throws ErrorCode::limit, naming `what`.
-void check_limit(uint64_t wanted, uint64_t most, std::string_view what);
 
 }  // namespace spinir::pipe::cuda

@@ -3,6 +3,7 @@
 #include "pipe/checks.h"
 #include "pipe/clock.h"
 #include "pipe/color.h"
+#include "pipe/image_layout.h"
 #include "pipe/interp/resources.h"
 
 namespace spinir::pipe::host {
@@ -28,17 +29,8 @@ Box box_of(const Rows& rows, const Size& size) {
 
 Box box_of(const ImagePlace& place, const Size& size) {
   const interp::Image& image = texels_of(*place.image);
-  require(place.level < image.levels.size(), "the image has no level ", place.level);
-  const interp::ImageLevel& level = image.levels[place.level];
-  const Size scale = {uint64_t{image.format.size()} * image.samples, 1, 1};
-  for (unsigned i = 0; i < 3; ++i)
-    require(place.origin[i] * scale[i] + size[i] <= level.extent[i] * scale[i], "a region is not within its image");
-  return {image.texel(place.level, place.origin), level.row_pitch, level.slice_pitch};
-}
-
-Size size_in(const ImagePlace& place, const Extent& extent) {
-  const ImageInfo& info = place.image->info;
-  return {uint64_t{extent[0]} * info.format.size() * info.samples, extent[1], extent[2]};
+  std::byte* corner = checked_corner(image, place, size);
+  return {corner, image.levels[place.level].row_pitch, image.levels[place.level].slice_pitch};
 }
 
 bool is_empty(const Size& size) { return size[0] == 0 || size[1] == 0 || size[2] == 0; }
@@ -58,20 +50,7 @@ void fill(std::span<std::byte> dest, std::span<const std::byte> pattern) {
 }
 
 interp::Image view_of(const ImageView& view) {
-  if (!view.image) return {};
-  const ImageInfo& info = view.image->info;
-  const interp::Image& whole = texels_of(*view.image);
-  require(view.format.size() == info.format.size() && interp::is_supported(view.format),
-          "a view's format does not fit its image");
-  check_view(view);
-  interp::Image image{.format = view.format, .samples = info.samples};
-  for (interp::ImageLevel level : std::span(whole.levels).subspan(view.first_level, view.levels)) {
-    level.data += view.first_layer * level.slice_pitch;
-    if (info.dim != nir::Dim::d3) level.extent[2] = view.layers;
-    image.levels.push_back(level);
-  }
-  for (unsigned i = 0; i < 4; ++i) image.swizzle[i] = static_cast<uint8_t>(view.swizzle[i]);
-  return image;
+  return view.image ? pipe::view_of(texels_of(*view.image), view) : interp::Image();
 }
 
 struct ResourceConverter {
@@ -131,10 +110,7 @@ struct Executor {
   }
 
   void operator()(const CopyImage& command) const {
-    const auto* image =
-        std::get_if<ImagePlace>(std::holds_alternative<Rows>(command.dest) ? &command.source : &command.dest);
-    require(image != nullptr, "neither side of the copy is an image");
-    const Size size = size_in(*image, command.extent);
+    const Size size = size_in(image_side(command), command.extent);
     const auto box = [&](const auto& side) { return box_of(side, size); };
     if (!is_empty(size)) copy(std::visit(box, command.dest), std::visit(box, command.source), size);
   }

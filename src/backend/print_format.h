@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace spinir::interp {
+namespace spinir::backend {
 
 struct PrintArgument {
   unsigned bits = 0;
@@ -32,4 +32,4 @@ bool format_print(std::string& text, PrintDialect dialect, std::string_view form
                   std::span<const PrintArgument> arguments,
                   const std::function<std::string(const PrintArgument&)>& string_of);
 
-}  // namespace spinir::interp
+}  // namespace spinir::backend

@@ -1,4 +1,4 @@
-#include "backend/interp/print_format.h"
+#include "backend/print_format.h"
 
 #include <algorithm>
 #include <charconv>
@@ -8,7 +8,7 @@
 #include "spinir/nir/evaluate.h"
 #include "spinir/util/error.h"
 
-namespace spinir::interp {
+namespace spinir::backend {
 namespace {
 
 /// Of a field's width and of its precision.
@@ -145,4 +145,4 @@ bool format_print(std::string& text, PrintDialect dialect, std::string_view form
   return true;
 }
 
-}  // namespace spinir::interp
+}  // namespace spinir::backend

@@ -26,8 +26,7 @@ if clang.found() and llvm_spirv.found()
   gpu_kernels += custom_target(input: bitcode, output: 'kernels.spv', command: [llvm_spirv, '@INPUT@', '-o', '@OUTPUT@'])
 endif
 
-foreach name : ['clspv', 'cuda', 'random', 'shared_cases']
-foreach name : ['cuda', 'random', 'shared_cases', 'work_graphs']
+foreach name : ['clspv', 'cuda', 'random', 'shared_cases', 'work_graphs']
   test(
     'gpu-' + name,
     python,
@@ -42,8 +41,7 @@ foreach name : ['cuda', 'random', 'shared_cases', 'work_graphs']
       'GPU_KERNELS': gpu_kernels.length() > 0 ? gpu_kernels[0].full_path() : '',
       'SPINIR_GPU_PROGRAMS': '1',
     },
-    depends: [spinir_run, random_run, cuda_test, gpu_kernels, wrap_libraries],
-    depends: [spinir_run, spirv2nir, random_run, cuda_test, gpu_kernels],
+    depends: [spinir_run, spirv2nir, random_run, cuda_test, gpu_kernels, wrap_libraries],
     protocol: 'tap',
     timeout: 600,
   )

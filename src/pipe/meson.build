@@ -1,5 +1,4 @@
 # Each device appends to these three lists.
-pipe_sources = files('checks.cpp', 'compound.cpp', 'disk_cache.cpp', 'environment.cpp', 'loader.cpp', 'queue.cpp', 'regions.cpp', 'sha256.cpp', 'stream_queue.cpp')
 pipe_sources = files(
   'checks.cpp',
   'compound.cpp',
@@ -12,9 +11,6 @@ pipe_sources = files(
   'sha256.cpp',
   'stream_queue.cpp',
 )
-pipe_sources = files('checks.cpp', 'compound.cpp', 'disk_cache.cpp', 'image_layout.cpp', 'loader.cpp', 'queue.cpp', 'regions.cpp', 'sha256.cpp')
-pipe_sources += files('environment.cpp')
-pipe_sources = files('checks.cpp', 'compound.cpp', 'disk_cache.cpp', 'image_layout.cpp', 'loader.cpp', 'queue.cpp', 'regions.cpp', 'sha256.cpp', 'stream_queue.cpp')
 pipe_deps = [spinir_core_dep, dependency('threads')]
 pipe_args = []
 subdir('clspv')

@@ -10,8 +10,8 @@
 namespace spinir::spv::clspv {
 namespace {
 
-/// Each use copies a string, so a small module could otherwise ask for much memory.
-constexpr size_t kMaxTextPerWord = 256;
+/// Each use copies a string or a decoration group, so a small module could otherwise ask for much memory.
+constexpr size_t kMaxBytesPerWord = 256;
 
 bool is_reflection(std::string_view import) {
   return import.starts_with(kImportPrefix.substr(0, kImportPrefix.size() - 1));
@@ -56,7 +56,7 @@ std::vector<std::byte> from_hex(std::string_view text) {
 
 class Reader {
  public:
-  explicit Reader(const Module& module) : module_(module), text_left_(module.words().size() * kMaxTextPerWord) {}
+  explicit Reader(const Module& module) : module_(module), text_left_(module.words().size() * kMaxBytesPerWord) {}
 
   std::optional<Reflection> read() {
     try {
@@ -135,7 +135,8 @@ class Reader {
 
   void spend(size_t bytes) {
     if (bytes > text_left_)
-      fail(ErrorCode::limit, "its strings add up to more than ", kMaxTextPerWord, " bytes for each word of the module");
+      fail(ErrorCode::limit, "its strings add up to more than ", kMaxBytesPerWord,
+           " bytes for each word of the module");
     text_left_ -= bytes;
   }
 
@@ -282,6 +283,7 @@ class Reader {
 std::optional<Reflection> read_reflection(std::span<const uint32_t> words) {
   if (!may_have_reflection(words)) return std::nullopt;
   Arena arena(std::pmr::new_delete_resource());
+  arena.set_limit((size_t{1} << 20) + kMaxBytesPerWord * words.size());
   const Module module(words, arena);
   return Reader(module).read();
 }

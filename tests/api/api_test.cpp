@@ -366,6 +366,33 @@ TEST_F(Api, InspectsAModule) {
   spinir_module_info_destroy(info);
 }
 
+TEST_F(Api, ReflectsAndStripsAModuleFromClspv) {
+  std::string text = kTwoStages;
+  text.insert(text.find("OpMemoryModel"), R"(%set = OpExtInstImport "NonSemantic.ClspvReflection.5" )");
+  text.insert(text.find("%void ="), R"(%name = OpString "main" )");
+  const Words words = assemble(text + " %kernel = OpExtInst %void %set Kernel %main %name");
+  const auto words_of = [](spinir_blob* blob) {
+    const auto* first = reinterpret_cast<const uint32_t*>(blob->data);
+    Words copy(first, first + blob->size / sizeof(uint32_t));
+    spinir_blob_destroy(blob);
+    return copy;
+  };
+  spinir_blob* blob = nullptr;
+  spinir_emit_spirv_options keeping{};
+  keeping.size = sizeof(keeping);
+  keeping.flags = SPINIR_EMIT_KEEP_OPEN;
+  ASSERT_EQ(spinir_recompile(context, words.data(), words.size(), nullptr, &keeping, &blob), SPINIR_SUCCESS);
+  for (const Words& module : {words, words_of(blob)}) {
+    ASSERT_EQ(spinir_module_reflect_clspv(context, module.data(), module.size(), &blob), SPINIR_SUCCESS);
+    EXPECT_TRUE(contains(blob->data, R"("name": "main")"));
+    spinir_blob_destroy(blob);
+  }
+  ASSERT_EQ(spinir_module_strip_non_semantic(context, words.data(), words.size(), &blob), SPINIR_SUCCESS);
+  const Words stripped = words_of(blob);
+  EXPECT_EQ(stripped.size(), words.size() - 10 - 7);
+  EXPECT_EQ(spinir_module_reflect_clspv(context, stripped.data(), stripped.size(), &blob), SPINIR_ERROR_NOT_FOUND);
+}
+
 TEST_F(Api, VerifiesForOpenGl) {
   Words words = square();
   const uint32_t value = 0;

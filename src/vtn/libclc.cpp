@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdio>
+#include <cstdlib>
 #include <memory>
 
 #include "spinir/nir/link.h"
@@ -47,7 +48,10 @@ std::span<const uint32_t> read_words(const std::string& path, Arena& arena) {
 
 }  // namespace
 
-std::string_view Libclc::default_directory() { return SPINIR_LIBCLC_DIR; }
+std::string_view Libclc::default_directory() {
+  const char* chosen = secure_getenv("SPINIR_LIBCLC_DIR");
+  return chosen && *chosen != '\0' ? chosen : SPINIR_LIBCLC_DIR;
+}
 
 bool Libclc::link(nir::Shader& shader) {
   const Vector<std::string_view> wanted = imported_builtins(shader);

@@ -81,7 +81,7 @@ kernel void integer_functions(global int16* p, global const int* in) {
               mul_hi((long)a << 20, (long)b << 20), sub_sat((uint)a, (uint)b), rotate((uchar)a, (uchar)b));
 }
 
-// The PTX back end refuses this one.
+// --values 0=1..70 --local 70
 kernel void work_group_scan(global int* p) { p[get_local_id(0)] = work_group_scan_exclusive_add(p[get_local_id(0)]); }
 
 // --zeros 0=20 --groups 50 --local 128

@@ -7,7 +7,7 @@ random_run = executable(
 )
 cuda_test = executable(
   'cuda-test',
-  files('rig.cpp', 'commands_test.cpp', 'emulation.cpp', 'images_test.cpp', 'resources_test.cpp'),
+  files('commands_test.cpp', 'emulation.cpp', 'images_test.cpp', 'resources_test.cpp', 'rig.cpp'),
   dependencies: [spinir_pipe_dep, test_support_dep, gtest_dep],
   override_options: quick_to_build,
 )
@@ -26,7 +26,7 @@ if clang.found() and llvm_spirv.found()
   gpu_kernels += custom_target(input: bitcode, output: 'kernels.spv', command: [llvm_spirv, '@INPUT@', '-o', '@OUTPUT@'])
 endif
 
-foreach name : ['clspv', 'cuda', 'random', 'shared_cases', 'work_graphs']
+foreach name : ['clspv', 'cuda', 'programs', 'random', 'shared_cases', 'work_graphs']
   test(
     'gpu-' + name,
     python,
@@ -38,10 +38,11 @@ foreach name : ['clspv', 'cuda', 'random', 'shared_cases', 'work_graphs']
       'SPIRV2NIR': spirv2nir.full_path(),
       'RANDOM_RUN': random_run.full_path(),
       'CUDA_TEST': cuda_test.full_path(),
+      'MATH_TEST': math_test.full_path(),
       'GPU_KERNELS': gpu_kernels.length() > 0 ? gpu_kernels[0].full_path() : '',
       'SPINIR_GPU_PROGRAMS': '1',
     },
-    depends: [spinir_run, spirv2nir, random_run, cuda_test, gpu_kernels, wrap_libraries],
+    depends: [spinir_run, spirv2nir, random_run, cuda_test, math_test, gpu_kernels, wrap_libraries],
     protocol: 'tap',
     timeout: 600,
   )

@@ -20,6 +20,7 @@ OUTCOMES = ["passed", "failed", "skipped", "driver's"]
 
 
 def run(case):
+    """The case's JUnit elements: those of its `parts` if it has any, and its own unless they say all."""
     result = unittest.TestResult()
     start = time.monotonic()
     case.run(result)
@@ -31,7 +32,10 @@ def run(case):
         print(f"FAILED {case.id()}\n{text}", file=sys.stderr, flush=True)
     for _, reason in result.skipped:
         SubElement(element, "skipped", message=reason)
-    return element
+    parts = getattr(case, "parts", [])
+    for part in parts:
+        part.attrib |= {"classname": type(case).__name__, "name": f"{part.get('classname')}.{part.get('name')}"}
+    return parts if outcome(element) in map(outcome, parts) else [*parts, element]
 
 
 def outcome(element):
@@ -55,12 +59,18 @@ def print_table(elements):
         print(f"{suite:24}", *(f"{counts[suite, heading]:8}" for heading in OUTCOMES))
 
 
+def runs_alone(case):
+    return getattr(case, "runs_alone", False)
+
+
 def main(junit, *words):
     print(gpus.LISTING, flush=True)
     cases = [case for path in sorted(Path(__file__).parent.glob("test_*.py")) for case in tap.cases(str(path))]
     chosen = [case for case in cases if not words or any(word in case.id() for word in words)]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        elements = list(pool.map(run, chosen))
+        results = list(pool.map(run, [case for case in chosen if not runs_alone(case)]))
+    results += map(run, filter(runs_alone, chosen))
+    elements = [element for result in results for element in result]
     write_junit(junit, elements)
     print_table(elements)
     if not elements or {"failed", "skipped"} & set(map(outcome, elements)):

@@ -21,10 +21,6 @@ class CudaDevice(RunTest):
         for form in "--optimize", "--no-optimize":
             self.assertEqual(self.spinir_run(file, *options.split(), form, "--device", CUDA)[0], expected, form)
 
-    def test_commands(self):
-        output, _ = self.execute(os.environ["CUDA_TEST"])
-        self.assertNotIn("SKIPPED", output)
-
     def test_subgroups_under_divergence(self):
         for value in (
             "32 %r = @reduce (%id) (reduction_op=iadd, execution_scope=subgroup)",
@@ -84,12 +80,6 @@ class CudaDevice(RunTest):
     def test_what_cannot_run_is_named(self):
         text = shader("@store_deref (%slot, %id)")
         self.refuses(text, f"--device {CUDA} --zeros 0.0=4 --subgroup-size 8", "no subgroups of 8")
-        self.refuses(text, f"--device {CUDA} --zeros 0.0=4 --robust", "no robust buffers")
-
-    @needs_kernels
-    def test_what_the_back_end_refuses_is_named(self):
-        options = ["-e", "work_group_scan", "--zeros", "0=4", "--device", CUDA]
-        self.assertIn("workgroup scope", self.spinir_run(os.environ["GPU_KERNELS"], *options, status=1)[1])
 
 
 def kernel_test(name, options):

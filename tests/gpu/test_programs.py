@@ -1,0 +1,57 @@
+"""The hardware tests that are programs of their own: the CUDA device's, the error bounds, and the benchmarks."""
+
+import os
+import unittest
+from xml.etree import ElementTree
+
+from gpus import CUDA, needs_cuda
+from process import ProcessTest
+
+# Compiling takes most of the time, and a process compiles on one core.
+MATH_SHARDS = 8
+MATH_TESTS = "Std/OpenclFloat.*:OpenclBits.*:OpenclGeometry.*:Integers.*:VectorMemory.*:Pointers.*:AsyncCopies.*"
+
+
+class GoogleTest(ProcessTest):
+    def run_program(self, variable, tests, **environment):
+        """Leaves the JUnit element of each of the program's tests in `parts`."""
+        report = self.dir / "report.xml"
+        try:
+            command = [os.environ[variable], f"--gtest_filter={tests}", f"--gtest_output=xml:{report}"]
+            self.execute(*command, "--gtest_brief=1", env=environment)
+        finally:
+            self.parts = list(ElementTree.parse(report).iter("testcase")) if report.exists() else []
+        self.assertEqual({part.get("result") for part in self.parts}, {"completed"})
+
+
+@needs_cuda
+class FeaturesOfCuda(GoogleTest):
+    def test_commands(self):
+        self.run_program("CUDA_TEST", "Cuda.*")
+
+    def test_images(self):
+        self.run_program("CUDA_TEST", "Gpu/Images.*")
+
+    def test_resources(self):
+        self.run_program("CUDA_TEST", "Gpu/Resources.*")
+
+
+@needs_cuda
+class ErrorBoundsOnCuda(GoogleTest):
+    def check(self, shard):
+        shards = {"GTEST_TOTAL_SHARDS": str(MATH_SHARDS), "GTEST_SHARD_INDEX": str(shard)}
+        self.run_program("MATH_TEST", MATH_TESTS, SPINIR_MATH_DEVICE=CUDA, SPINIR_MATH_SAMPLES="65536", **shards)
+
+
+for number in range(MATH_SHARDS):
+    setattr(ErrorBoundsOnCuda, f"test_shard_{number}", lambda self, shard=number: self.check(shard))
+
+
+@needs_cuda
+@unittest.skipUnless(os.environ.get("GPU_BENCHMARKS"), "runs from the bundle of bin/gpu-ci")
+class Benchmarks(ProcessTest):
+    runs_alone = True
+
+    def test_results_are_right(self):
+        directory = os.environ["GPU_BENCHMARKS"]
+        print(self.execute(f"{directory}/gpu-bench", directory)[0], flush=True)

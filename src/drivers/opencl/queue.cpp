@@ -106,7 +106,8 @@ void Queue::submit(Work work) {
   if (status == CL_COMPLETE) batch.commands = std::move(work.commands);
   if (work.event) {
     batch.signals.push_back({timeline_, work.event->point = ++last_point_});
-    work.event->advance(CL_SUBMITTED);
+    // Work that will not run must not look as if it were on its way to those who wait for it.
+    if (status == CL_COMPLETE) work.event->advance(CL_SUBMITTED);
   }
   // Without a call to make, a GPU need not watch for the end of the batch.
   if (work.event || !work.uses.empty() || status != CL_COMPLETE || device.info.checks) {

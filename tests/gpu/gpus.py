@@ -16,7 +16,7 @@ def find(driver):
     return found and found[1]
 
 
-DRIVERS_FAULT = "the driver also fails without spinir"
+DRIVERS_FAULT = "a fault of the driver's"
 CUDA = find("cuda")
 VULKAN = find("vulkan")
 needs_cuda = unittest.skipUnless(CUDA, "needs an NVIDIA GPU")

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "backend/spirv/driver_faults.h"
 #include "backend/spirv/emitter.h"
 #include "nir/builder/formula.h"
 #include "spinir/nir/lower_control_flow.h"
@@ -234,7 +235,9 @@ bool has_default_rounding(const nir::Shader& shader, const Instr& conversion) {
 void legalize(nir::Shader& shader, const Target& target) {
   bool splits_copies = false;
   bool has_rounding = false;
+  bool has_boolean_phis = false;
   nir::rewrite(shader, [&](Builder& b, Instr& instr) -> Def* {
+    has_boolean_phis |= instr.op == Op::phi && instr.shape.bits == 1;
     has_rounding |= instr.op == Op::f2f && instr.rounding != nir::Rounding::none;
     if (auto* call = instr.try_as<nir::Call>()) return pass_whole_variables(b, *call);
     if (const auto* copy = instr.try_as<nir::CopyDeref>()) splits_copies |= needs_splitting(*copy, target);
@@ -243,6 +246,7 @@ void legalize(nir::Shader& shader, const Target& target) {
   });
   for (nir::Function* function : shader.functions) {
     if (has_rounding) lower_rounding(*function);
+    if (has_boolean_phis) avoid_driver_faults(*function);
   }
   if (splits_copies) nir::lower_var_copies(shader, kDecoratedModes);
   nir::lower_control_flow(shader, nir::ControlFlowOptions::spirv());

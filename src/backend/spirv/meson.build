@@ -5,6 +5,7 @@ core_sources += files(
   'control_flow.cpp',
   'cooperative_matrices.cpp',
   'decorations.cpp',
+  'driver_faults.cpp',
   'entry_points.cpp',
   'features.cpp',
   'functions.cpp',

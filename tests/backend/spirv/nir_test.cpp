@@ -166,5 +166,26 @@ TEST(SpirvLimits, RefusesKernelsAndLibrariesByName) {
   EXPECT_EQ(spirv::can_generate(*program.shader, {}).value().code, ErrorCode::not_found);
 }
 
+TEST(DriverFaults, NoBooleanFromBeforeALoopGoesRoundIt) {
+  Program program;
+  nir::Builder& b = program.b;
+  Def* first = b.constant(*program.open(BaseType::bool_, 0));
+  Def* later = b.ieq(b.constant(*program.open(BaseType::uint32, 1)), b.imm32(7));
+  Def* chosen = nullptr;
+  b.for_range(b.imm32(2), [&](Def*) {
+    chosen = b.function().add_phi(*b.cursor.block->loop()->arms[0], 1, 2);
+    chosen->srcs()[0] = first;
+    chosen->srcs()[1] = later;
+  });
+  vtn::Context context;
+  const nir::ShaderPtr shader = vtn::translate(context, program.finish(chosen), {.open_spec_constants = true});
+  for (const nir::Block& block : shader->entry_point().function->blocks()) {
+    for (const nir::Instr& instr : block.instrs()) EXPECT_FALSE(instr.op == Op::phi && instr.bit_size() == 1);
+  }
+  nir::specialize(*shader, {.values = std::array{nir::SpecValue{0, 0}, nir::SpecValue{1, 7}}});
+  nir::optimize(*shader, {.max_unroll_iterations = 4});
+  EXPECT_EQ(result_of(*shader, {}), 1);
+}
+
 }  // namespace
 }  // namespace spinir::test

@@ -16,6 +16,8 @@ QUICK = {
     "kernel_read_write": ["small_images"],
     "samplerlessReads": ["small_images"],
     "clCopyImage": ["small_images"],
+    "clGetInfo": ["small_images"],
+    "kernel_image_methods": ["small_images"],
     "clFillImage": ["small_images"],
     "clReadWriteImage": ["small_images"],
 }

@@ -40,8 +40,9 @@ struct DeviceInfo {
   uint32_t max_buffer_texels = 0;
   uint32_t max_samples = 1;  ///< Of images that are fetched from or stored to.
 
-  bool shaders = false;  ///< Whether it runs Stage::compute.
-  bool kernels = false;  ///< Whether it runs Stage::kernel.
+  bool shaders = false;               ///< Whether it runs Stage::compute.
+  bool kernels = false;               ///< Whether it runs Stage::kernel.
+  std::string missing_for_kernels{};  ///< If it does not: the feature that it lacks.
   bool float16 = false;
   bool float64 = false;
   bool int64_atomics = false;

@@ -1,4 +1,4 @@
-"""Runs shaders with spinir-run on the first Vulkan device."""
+"""Runs shaders and kernels with spinir-run on the first Vulkan device."""
 
 import os
 import subprocess
@@ -18,7 +18,7 @@ class Cases(running.RunTest):
     pass
 
 
-for source in sorted((ROOT / "tests" / "cases").glob("vk_*.spvasm")):
+for source in sorted((ROOT / "tests" / "cases").glob("*.spvasm")):
     setattr(Cases, f"test_{source.stem}", test_cases.case(source, "--device", "vulkan", "--no-optimize"))
     setattr(Cases, f"test_{source.stem}_optimized", test_cases.case(source, "--device", "vulkan"))
 
@@ -79,6 +79,3 @@ class Resources(running.RunTest):
         self.refuses(shader(store, size="1024, 1024, 1"), "--device vulkan --zeros 0.0=4", "1048576 invocations")
         self.refuses(shader(store), "--device vulkan --zeros 0.0=4 --groups 1,4000000000", "workgroups along axis 1")
         self.refuses(shader(store), "--device vulkan --zeros 0.0=4 --subgroup-size 3", "no subgroups of 3")
-        kernel = ROOT / "tests" / "cases" / "cl_irreducible_loop.spvasm"
-        _, errors = self.spinir_run(kernel, "--device", "vulkan", "--zeros", "0=4", "--zeros", "1=4", status=1)
-        self.assertIn("the Vulkan device runs compute shaders, and 'test' is a kernel", errors)

@@ -1,6 +1,7 @@
 #include "backend/spirv/spirv.h"
 
 #include "backend/spirv/emitter.h"
+#include "spinir/nir/clone.h"
 
 namespace spinir::backend::spirv {
 namespace {
@@ -12,10 +13,6 @@ void check_kind(const nir::Shader& shader, const Target& target) {
     refuse("the target's version must be one of SPIR-V 1.0 to 1.6");
   if (shader.entry_points.empty())
     fail(ErrorCode::not_found, "the shader has no entry point, and Vulkan takes no libraries");
-  for (const nir::EntryPoint* entry : shader.entry_points) {
-    if (entry->stage == nir::Stage::kernel)
-      refuse("the entry point '", entry->name, "' is a kernel, which the SPIR-V back end cannot write");
-  }
 }
 
 std::vector<uint32_t> write(nir::Shader& shader, const Options& options) {
@@ -36,6 +33,18 @@ std::vector<uint32_t> write(nir::Shader& shader, const Options& options) {
   }
 }
 
+std::vector<uint32_t> write_kernels(nir::ShaderPtr shader, const Options& options) {
+  KernelTarget target = options.kernel_target;
+  target.fused_fma |= options.target.lists_capability(static_cast<uint32_t>(Capability::FMAKHR));
+  const LoweredKernels lowered = lower_kernels(std::move(shader), target);
+  for (const Refusal& refusal : lowered.refusals) {
+    if (refusal) throw Error(*refusal);
+  }
+  std::vector<uint32_t> words = write(*lowered.shader, options);
+  spv::clspv::append_reflection(words, lowered.reflection);
+  return words;
+}
+
 }  // namespace
 
 Refusal can_generate(const nir::Shader& shader, const Options& options) {
@@ -43,12 +52,12 @@ Refusal can_generate(const nir::Shader& shader, const Options& options) {
 }
 
 std::vector<uint32_t> generate(const nir::Shader& shader, const Options& options) {
-  return write(*prepared_copy(shader, options, shader.memory()), options);
+  return generate(nir::clone(shader), options);
 }
 
 std::vector<uint32_t> generate(nir::ShaderPtr shader, const Options& options) {
   prepare(*shader, options);
-  return write(*shader, options);
+  return has_kernels(*shader) ? write_kernels(std::move(shader), options) : write(*shader, options);
 }
 
 }  // namespace spinir::backend::spirv

@@ -33,7 +33,8 @@ Target Target::of_module(std::span<const uint32_t> words) {
     if (op.opcode() == spv::Op::Extension) target.add_extension(op.operands_from(1).string());
     words = words.subspan(op.size());
   }
-  return target;
+  // What a module for OpenCL declares says nothing of Vulkan.
+  return target.capabilities_.contains(spv::Capability::Kernel) ? vulkan(2) : target;
 }
 
 spv::CapabilitySet Target::for_translation() const {

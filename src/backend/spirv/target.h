@@ -22,7 +22,7 @@ class Target {
  public:
   /// The newest SPIR-V that Vulkan 1.`minor` takes.
   static Target vulkan(unsigned minor);
-  /// The version, capabilities and extensions that a module declares.
+  /// The version, capabilities and extensions that a module declares. For kernels, Vulkan 1.2.
   static Target of_module(const spv::Module& module);
   static Target of_module(std::span<const uint32_t> words);
 

@@ -114,13 +114,18 @@ bool place_locals(Shader& shader) {
 }
 
 void write_constant(std::span<uint8_t> bytes, const Type* type, const Constant& value) {
+  write_constant(bytes, type, value, nullptr);
+}
+
+void write_constant(std::span<uint8_t> bytes, const Type* type, const Constant& value, const Relocate& relocate) {
   if (value.kind == ConstantKind::zero || type->size == 0) return;
   if (value.kind == ConstantKind::scalar) return write_scalar(bytes, type, value.value);
+  if (value.kind == ConstantKind::address && relocate) return relocate(bytes, value);
   if (value.kind != ConstantKind::composite && value.kind != ConstantKind::splat)
     fail(ErrorCode::unsupported, "a constant of kind ", value.kind, " has no bytes until the shader is loaded");
   for (uint32_t i = 0; i < type->num_children(); ++i) {
     const Constant& element = *value.elements[value.kind == ConstantKind::splat ? 0 : i];
-    write_constant(bytes.subspan(type->child_offset(i)), type->child(i), element);
+    write_constant(bytes.subspan(type->child_offset(i)), type->child(i), element, relocate);
   }
 }
 

@@ -47,6 +47,8 @@ struct DeviceFunctions {
   SPINIR_FIND(vkCmdFillBuffer);
   SPINIR_FIND(vkCmdPipelineBarrier);
   SPINIR_FIND(vkCmdPushConstants);
+  SPINIR_FIND(vkCmdResetQueryPool);
+  SPINIR_FIND(vkCmdWriteTimestamp);
   SPINIR_FIND(vkCreateBuffer);
   SPINIR_FIND(vkCreateBufferView);
   SPINIR_FIND(vkCreateCommandPool);
@@ -58,6 +60,7 @@ struct DeviceFunctions {
   SPINIR_FIND(vkCreateImage);
   SPINIR_FIND(vkCreateImageView);
   SPINIR_FIND(vkCreatePipelineLayout);
+  SPINIR_FIND(vkCreateQueryPool);
   SPINIR_FIND(vkCreateRayTracingPipelinesKHR);
   SPINIR_FIND(vkCreateRayTracingPipelinesNV);
   SPINIR_FIND(vkCreateSampler);
@@ -74,6 +77,7 @@ struct DeviceFunctions {
   SPINIR_FIND(vkDestroyImageView);
   SPINIR_FIND(vkDestroyPipeline);
   SPINIR_FIND(vkDestroyPipelineLayout);
+  SPINIR_FIND(vkDestroyQueryPool);
   SPINIR_FIND(vkDestroySampler);
   SPINIR_FIND(vkDestroyShaderModule);
   SPINIR_FIND(vkEndCommandBuffer);
@@ -82,6 +86,7 @@ struct DeviceFunctions {
   SPINIR_FIND(vkGetBufferMemoryRequirements);
   SPINIR_FIND(vkGetDeviceQueue);
   SPINIR_FIND(vkGetImageMemoryRequirements);
+  SPINIR_FIND(vkGetQueryPoolResults);
   SPINIR_FIND(vkMapMemory);
   SPINIR_FIND(vkQueueSubmit);
   SPINIR_FIND(vkUpdateDescriptorSets);

@@ -6,6 +6,7 @@
 
 #include "pipe/clock.h"
 #include "pipe/vulkan/formats.h"
+#include "pipe/vulkan/kernels.h"
 #include "pipe/vulkan/recorder.h"
 #include "pipe/vulkan/render_nodes.h"
 #include "pipe/vulkan/resources.h"
@@ -36,6 +37,7 @@ DeviceInfo describe(const Adapter& adapter, std::span<const RenderNode> nodes) {
   const auto* matrices = find_in_chain<VkPhysicalDeviceCooperativeMatrixFeaturesKHR>(
       &adapter.features, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR);
   const VkPhysicalDevicePCIBusInfoPropertiesEXT& pci = adapter.pci;
+  const std::string_view missing = missing_for_kernels(adapter);
   DeviceInfo info{.driver = "vulkan",
                   .name = properties.deviceName,
                   .kind = kind_of(properties.deviceType),
@@ -58,6 +60,8 @@ DeviceInfo describe(const Adapter& adapter, std::span<const RenderNode> nodes) {
                   .max_image_layers = limits.maxImageArrayLayers,
                   .max_buffer_texels = limits.maxTexelBufferElements,
                   .shaders = true,
+                  .kernels = missing.empty(),
+                  .missing_for_kernels = std::string(missing),
                   .float16 = adapter.features12.shaderFloat16 == VK_TRUE,
                   .float64 = adapter.features.features.shaderFloat64 == VK_TRUE,
                   .int64_atomics = adapter.features12.shaderBufferInt64Atomics == VK_TRUE,
@@ -66,11 +70,6 @@ DeviceInfo describe(const Adapter& adapter, std::span<const RenderNode> nodes) {
   const VkPhysicalDeviceDrmPropertiesEXT& drm = adapter.drm;
   match_render_node(info, drm.hasRender ? makedev(drm.renderMajor, drm.renderMinor) : 0, nodes);
   return info;
-}
-
-void record(Recorder& recorder, const Timestamp& command) {
-  recorder.flush();
-  *command.dest = host_time();
 }
 
 void record(Recorder& recorder, const HostCall& command) {
@@ -114,6 +113,8 @@ class VulkanDevice final : public Device {
     return std::make_shared<VulkanImage>(context_, info);
   }
   std::shared_ptr<Shader> create_shader(nir::ShaderPtr shader, const ShaderOptions& options) override {
+    if (backend::spirv::has_kernels(*shader))
+      return create_kernels(*this, std::move(shader), kernel_target(*context_.adapter), options);
     return std::make_shared<VulkanShader>(context_, std::move(shader), options);
   }
   std::unique_ptr<Queue> create_queue() override {

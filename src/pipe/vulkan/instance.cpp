@@ -103,6 +103,7 @@ Adapter::Adapter(std::shared_ptr<const Instance> owner, VkPhysicalDevice physica
   };
   vk.vkGetPhysicalDeviceProperties(handle, &properties.properties);
   chain(properties, properties11);
+  chain(properties, properties12);
   chain(features, features11);
   chain(features, features12);
   if (properties.properties.apiVersion >= VK_API_VERSION_1_3) {
@@ -124,6 +125,8 @@ Adapter::Adapter(std::shared_ptr<const Instance> owner, VkPhysicalDevice physica
   }
   vk.vkGetPhysicalDeviceProperties2(handle, &properties);
   vk.vkGetPhysicalDeviceMemoryProperties(handle, &memory);
+  timestamp_bits = enumerate<VkQueueFamilyProperties>(vk.vkGetPhysicalDeviceQueueFamilyProperties, handle)[family]
+                       .timestampValidBits;
   query_features();
 }
 

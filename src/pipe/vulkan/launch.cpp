@@ -10,8 +10,8 @@ namespace {
 /// Writes one descriptor, and makes the objects that it needs.
 class DescriptorWriter {
  public:
-  DescriptorWriter(Recorder& recorder, const Slot& slot)
-      : recorder_(recorder), context_(recorder.context), slot_(slot) {}
+  DescriptorWriter(Recorder& recorder, const Slot& slot, nir::BaseType texels)
+      : recorder_(recorder), context_(recorder.context), slot_(slot), texel_type_(texels) {}
 
   /// Without a resource, the descriptor is null.
   void write(VkDescriptorSet set, uint32_t element, const Resource* resource) {
@@ -60,10 +60,12 @@ class DescriptorWriter {
   void take(const ImageView& view) {
     require(slot_.type != nullptr, slot_, " takes no image");
     if (!view.image) return;
-    if (slot_.type->dim == nir::Dim::buffer) {
-      texels_ = recorder_.keep(create_texel_view(context_, view, *slot_.type));
+    nir::Type type = *slot_.type;
+    if (texel_type_ != nir::BaseType::void_) type.base = texel_type_;
+    if (type.dim == nir::Dim::buffer) {
+      texels_ = recorder_.keep(create_texel_view(context_, view, type));
     } else {
-      image_.imageView = recorder_.keep(create_view(context_, view, *slot_.type));
+      image_.imageView = recorder_.keep(create_view(context_, view, type));
     }
   }
 
@@ -87,6 +89,7 @@ class DescriptorWriter {
   Recorder& recorder_;
   const Context& context_;
   const Slot& slot_;
+  nir::BaseType texel_type_;
   VkDescriptorBufferInfo buffer_{.range = VK_WHOLE_SIZE};
   VkDescriptorImageInfo image_{.imageLayout = VK_IMAGE_LAYOUT_GENERAL};
   VkBufferView texels_ = VK_NULL_HANDLE;
@@ -108,12 +111,12 @@ std::vector<Elements> gather(const Program& program, const Launch& command) {
 }
 
 std::vector<VkDescriptorSet> allocate_sets(Recorder& recorder, const Program& program, const Pipeline& pipeline,
-                                           std::span<const uint32_t> counts) {
+                                           std::span<const Filling> fillings) {
   const Context& context = recorder.context;
   std::vector<VkDescriptorSet> sets(pipeline.sets.size());
   if (sets.empty()) return sets;
   std::vector<VkDescriptorPoolSize> sizes;
-  for (size_t i = 0; i < counts.size(); ++i) sizes.push_back({program.slots[i].kind, counts[i]});
+  for (size_t i = 0; i < fillings.size(); ++i) sizes.push_back({program.slots[i].kind, fillings[i].count});
   VkDescriptorPool pool =
       recorder.keep(context.create(context.vk.vkCreateDescriptorPool, context.vk.vkDestroyDescriptorPool,
                                    {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
@@ -129,21 +132,27 @@ std::vector<VkDescriptorSet> allocate_sets(Recorder& recorder, const Program& pr
   return sets;
 }
 
+Filling filling_of(const Slot& slot, const Elements& given) {
+  Filling filling{slot.count != 0 ? slot.count : std::min(given.rbegin()->first, UINT32_MAX - 1) + 1};
+  const auto* view = std::get_if<ImageView>(given.begin()->second);
+  if (!view || !view->image || !slot.type) return filling;
+  const nir::BaseType wanted = texel_type_for(view->format, slot.type->base, slot.freedom);
+  if (wanted != slot.type->base || (slot.is_aliased && slot.freedom != TexelFreedom::none)) filling.texels = wanted;
+  return filling;
+}
+
 /// Records all that comes before the dispatch.
 VkCommandBuffer bind(Recorder& recorder, const Program& program, const Launch& command) {
   const std::vector<Elements> given = gather(program, command);
-  std::vector<uint32_t> counts;
-  for (size_t i = 0; i < given.size(); ++i) {
-    const uint32_t last = std::min(given[i].rbegin()->first, UINT32_MAX - 1);
-    counts.push_back(program.slots[i].count != 0 ? program.slots[i].count : last + 1);
-  }
-  const Pipeline& pipeline = program.pipeline(counts);
-  const std::vector<VkDescriptorSet> sets = allocate_sets(recorder, program, pipeline, counts);
+  std::vector<Filling> fillings(given.size());
+  std::ranges::transform(program.slots, given, fillings.begin(), filling_of);
+  const Pipeline& pipeline = program.pipeline(fillings);
+  const std::vector<VkDescriptorSet> sets = allocate_sets(recorder, program, pipeline, fillings);
   for (size_t i = 0; i < given.size(); ++i) {
     const Slot& slot = program.slots[i];
-    for (uint32_t element = 0; element < counts[i]; ++element) {
+    for (uint32_t element = 0; element < fillings[i].count; ++element) {
       const auto found = given[i].find(element);
-      DescriptorWriter(recorder, slot)
+      DescriptorWriter(recorder, slot, fillings[i].texels)
           .write(sets[slot.set], element, found != given[i].end() ? found->second : nullptr);
     }
   }

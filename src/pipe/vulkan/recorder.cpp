@@ -1,5 +1,8 @@
 #include "pipe/vulkan/recorder.h"
 
+#include "pipe/clock.h"
+#include "spinir/nir/shape.h"
+
 #include <utility>
 
 namespace spinir::pipe::vulkan {
@@ -10,7 +13,7 @@ void Recorder::barrier(VkPipelineStageFlags stages, VkAccessFlags accesses) {
                                   nullptr);
 }
 
-VkCommandBuffer Recorder::next() {
+VkCommandBuffer Recorder::begin() {
   const DeviceFunctions& vk = context.vk;
   if (!commands_) {
     VkCommandPool pool = keep(context.create(vk.vkCreateCommandPool, vk.vkDestroyCommandPool,
@@ -27,16 +30,62 @@ VkCommandBuffer Recorder::next() {
     check(vk.vkBeginCommandBuffer(commands, &once), "record commands");
     commands_ = commands;
   }
+  return commands_;
+}
+
+VkCommandBuffer Recorder::next() {
+  begin();
   barrier(VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT);
   return commands_;
 }
 
+void Recorder::stamp(std::shared_ptr<uint64_t> dest) {
+  constexpr uint32_t kQueriesInPool = 16;
+  const DeviceFunctions& vk = context.vk;
+  const uint32_t query = stamps_.size() % kQueriesInPool;
+  VkQueryPool pool = query != 0 ? stamps_.back().pool
+                                : keep(context.create(vk.vkCreateQueryPool, vk.vkDestroyQueryPool,
+                                                      {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                                                       .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                                       .queryCount = kQueriesInPool},
+                                                      "create a query pool"));
+  if (query == 0) vk.vkCmdResetQueryPool(begin(), pool, 0, kQueriesInPool);
+  vk.vkCmdWriteTimestamp(commands_, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, query);
+  stamps_.push_back({pool, query, std::move(dest)});
+}
+
+// The last stamp ends the command buffer, which the host has just seen done. The others are counted back from it.
+void Recorder::read_stamps(std::span<const Stamp> stamps) const {
+  const uint64_t now = host_time();
+  const auto ticks_of = [&](const Stamp& stamp) {
+    uint64_t ticks = 0;
+    check(context.vk.vkGetQueryPoolResults(context.handle, stamp.pool, stamp.query, 1, sizeof ticks, &ticks,
+                                           sizeof ticks, VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+          "read a timestamp");
+    return ticks;
+  };
+  const uint64_t end = ticks_of(stamps.back());
+  for (const Stamp& stamp : stamps.first(stamps.size() - 1)) {
+    const auto ticks = static_cast<double>((end - ticks_of(stamp)) & nir::bit_mask(context.adapter->timestamp_bits));
+    *stamp.dest = now - static_cast<uint64_t>(ticks * context.adapter->limits().timestampPeriod);
+  }
+}
+
+void record(Recorder& recorder, const Timestamp& command) {
+  if (recorder.context.adapter->timestamp_bits != 0) return recorder.stamp(command.dest);
+  recorder.flush();
+  *command.dest = host_time();
+}
+
 void Recorder::flush() {
   if (!commands_) return;
+  if (!stamps_.empty()) stamp(nullptr);
+  const std::vector<Stamp> stamps = std::exchange(stamps_, {});
   barrier(VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT);
   VkCommandBuffer commands = std::exchange(commands_, VK_NULL_HANDLE);
   check(context.vk.vkEndCommandBuffer(commands), "record commands");
   context.run(commands);
+  if (!stamps.empty()) read_stamps(stamps);
   while (!kept_.empty()) kept_.pop_back();
 }
 

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "backend/spirv/spirv.h"
+#include "spinir/nir/clone.h"
 #include "spinir/nir/reflect.h"
 #include "spinir/nir/shader_info.h"
 #include "spinir/nir/views.h"
@@ -32,6 +33,7 @@ void merge(Slot& slot, const Slot& other) {
     slot.kind = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
   }
   if (!slot.type) slot.type = other.type;
+  slot.is_aliased |= other.type && other.type != slot.type;
   slot.count = slot.count == 0 || other.count == 0 ? 0 : std::max(slot.count, other.count);
 }
 
@@ -55,7 +57,9 @@ void check_options(const Adapter& adapter, const ShaderOptions& options) {
 }
 
 /// Zero where the device has no other size, and so need not be asked.
-uint32_t required_subgroup_size(const Adapter& adapter, uint32_t size) {
+uint32_t required_subgroup_size(const Adapter& adapter, const nir::EntryPoint& entry, const ShaderOptions& options) {
+  const nir::ModeSetting* own = entry.find(nir::ExecutionMode::subgroup_size);
+  const uint32_t size = options.subgroup_size == 0 && own ? own->operands[0]->value : options.subgroup_size;
   const VkPhysicalDeviceVulkan13Properties& sizes = adapter.properties13;
   if (size == 0 || (size == adapter.properties11.subgroupSize && sizes.minSubgroupSize == sizes.maxSubgroupSize))
     return 0;
@@ -71,11 +75,12 @@ void check_limit(uint64_t wanted, uint64_t most, std::string_view what) {
   if (wanted > most) fail(ErrorCode::limit, "the shader needs ", wanted, " ", what, ", and the device has ", most);
 }
 
-void check_counts(const VkPhysicalDeviceLimits& limits, std::span<const Slot> slots, std::span<const uint32_t> counts) {
+void check_counts(const VkPhysicalDeviceLimits& limits, std::span<const Slot> slots,
+                  std::span<const Filling> fillings) {
   const auto total = [&](auto... kinds) {
     uint64_t sum = 0;
     for (size_t i = 0; i < slots.size(); ++i)
-      sum += ((slots[i].kind == static_cast<VkDescriptorType>(kinds)) || ...) ? counts[i] : 0;
+      sum += ((slots[i].kind == static_cast<VkDescriptorType>(kinds)) || ...) ? fillings[i].count : 0;
     return sum;
   };
   using enum ResourceKind;
@@ -93,7 +98,7 @@ void append(std::string& text, const Slot& slot) { text += concat("binding ", sl
 
 Program::Program(const Context& context, const nir::Shader& shader, const nir::EntryPoint& entry,
                  const ShaderOptions& options)
-    : context_(context), required_subgroup_size_(required_subgroup_size(*context.adapter, options.subgroup_size)) {
+    : context_(context), required_subgroup_size_(required_subgroup_size(*context.adapter, entry, options)) {
   if (entry.stage != nir::Stage::compute)
     fail(ErrorCode::unsupported, "the Vulkan device runs compute shaders, and '", entry.name, "' is a ", entry.stage);
   check_options(*context.adapter, options);
@@ -103,15 +108,32 @@ Program::Program(const Context& context, const nir::Shader& shader, const nir::E
   check_code(*nir_);
   describe(*nir_);
   check_limits();
-  const std::vector<uint32_t> words = backend::spirv::generate(*nir_, {{.optimize = false}, context.target});
-  module_ = context.create(context.vk.vkCreateShaderModule, context.vk.vkDestroyShaderModule,
-                           {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                            .codeSize = std::span(words).size_bytes(),
-                            .pCode = words.data()},
-                           "create a shader module");
-  std::vector<uint32_t> counts;
-  for (const Slot& slot : slots) counts.push_back(slot.count);
-  if (std::ranges::count(counts, 0) == 0) pipeline(counts);
+  std::vector<Filling> fillings;
+  for (Slot& slot : slots) {
+    if (slot.type) slot.freedom = texel_freedom(*nir_, {slot.set, slot.binding});
+    fillings.push_back({slot.count, nir::BaseType::void_});
+  }
+  // What the back end refuses is found here, even where only a launch can tell which pipeline it takes.
+  if (std::ranges::count(fillings, 0U, &Filling::count) == 0) {
+    pipeline(fillings);
+  } else {
+    create_module(fillings);
+  }
+}
+
+Owned<VkShaderModule> Program::create_module(std::span<const Filling> fillings) const {
+  nir::ShaderPtr shader = nir::clone(*nir_);
+  for (size_t i = 0; i < slots.size(); ++i) {
+    if (fillings[i].texels != nir::BaseType::void_)
+      set_texel_type(*shader, {slots[i].set, slots[i].binding}, fillings[i].texels);
+  }
+  const std::vector<uint32_t> words =
+      backend::spirv::generate(std::move(shader), {{.optimize = false}, context_.target});
+  return context_.create(context_.vk.vkCreateShaderModule, context_.vk.vkDestroyShaderModule,
+                         {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                          .codeSize = std::span(words).size_bytes(),
+                          .pCode = words.data()},
+                         "create a shader module");
 }
 
 void Program::describe(const nir::Shader& shader) {
@@ -153,12 +175,12 @@ void Program::check_limits() const {
   if (!slots.empty()) check_limit(uint64_t{slots.back().set} + 1, limits.maxBoundDescriptorSets, "descriptor sets");
 }
 
-Pipeline Program::create_layouts(const std::vector<uint32_t>& counts) const {
+Pipeline Program::create_layouts(std::span<const Filling> fillings) const {
   const DeviceFunctions& vk = context_.vk;
-  check_counts(context_.adapter->limits(), slots, counts);
+  check_counts(context_.adapter->limits(), slots, fillings);
   std::vector<std::vector<VkDescriptorSetLayoutBinding>> sets(slots.empty() ? 0 : slots.back().set + 1);
   for (size_t i = 0; i < slots.size(); ++i)
-    sets[slots[i].set].push_back({slots[i].binding, slots[i].kind, counts[i], VK_SHADER_STAGE_COMPUTE_BIT});
+    sets[slots[i].set].push_back({slots[i].binding, slots[i].kind, fillings[i].count, VK_SHADER_STAGE_COMPUTE_BIT});
   Pipeline pipeline;
   std::vector<VkDescriptorSetLayout> layouts;
   for (const std::vector<VkDescriptorSetLayoutBinding>& bindings : sets) {
@@ -180,10 +202,11 @@ Pipeline Program::create_layouts(const std::vector<uint32_t>& counts) const {
   return pipeline;
 }
 
-const Pipeline& Program::pipeline(const std::vector<uint32_t>& counts) const {
+const Pipeline& Program::pipeline(const std::vector<Filling>& fillings) const {
   const std::lock_guard lock(mutex_);
-  if (const auto found = pipelines_.find(counts); found != pipelines_.end()) return found->second;
-  Pipeline pipeline = create_layouts(counts);
+  if (const auto found = pipelines_.find(fillings); found != pipelines_.end()) return found->second;
+  Pipeline pipeline = create_layouts(fillings);
+  const Owned<VkShaderModule> module = create_module(fillings);
   const std::string name(nir_->entry_point().name);
   const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroups{
       VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO, nullptr, required_subgroup_size_};
@@ -192,14 +215,14 @@ const Pipeline& Program::pipeline(const std::vector<uint32_t>& counts) const {
                                             .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                                                       .pNext = required_subgroup_size_ != 0 ? &subgroups : nullptr,
                                                       .stage = VK_SHADER_STAGE_COMPUTE_BIT,
-                                                      .module = module_.get(),
+                                                      .module = module.get(),
                                                       .pName = name.c_str()},
                                             .layout = pipeline.layout.get()};
   VkPipeline created = VK_NULL_HANDLE;
   check(context_.vk.vkCreateComputePipelines(context_.handle, VK_NULL_HANDLE, 1, &compute, nullptr, &created),
         concat("compile '", name, "'"));
   pipeline.handle = context_.own(created, context_.vk.vkDestroyPipeline);
-  return pipelines_.emplace(counts, std::move(pipeline)).first->second;
+  return pipelines_.emplace(fillings, std::move(pipeline)).first->second;
 }
 
 VulkanShader::VulkanShader(const Context& context, nir::ShaderPtr shader, const ShaderOptions& options)

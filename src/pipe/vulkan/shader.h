@@ -4,6 +4,7 @@
 
 #include "pipe/device.h"
 #include "pipe/vulkan/context.h"
+#include "pipe/vulkan/texel_types.h"
 
 namespace spinir::pipe::vulkan {
 
@@ -12,11 +13,21 @@ struct Slot {
   uint32_t set;
   uint32_t binding;
   VkDescriptorType kind;
-  uint32_t count;         ///< Zero if the launch decides it.
-  const nir::Type* type;  ///< Of the image, if there is one.
+  uint32_t count;           ///< Zero if the launch decides it.
+  const nir::Type* type;    ///< Of the image, if there is one.
+  bool is_aliased = false;  ///< Whether variables of several types share it.
+  TexelFreedom freedom = TexelFreedom::none;
 };
 
 void append(std::string& text, const Slot& slot);
+
+/// What a launch settles about a slot.
+struct Filling {
+  auto operator<=>(const Filling&) const = default;
+
+  uint32_t count;
+  nir::BaseType texels;  ///< Void where the shader's own types stay.
+};
 
 struct Pipeline {
   std::vector<Owned<VkDescriptorSetLayout>> sets;
@@ -30,8 +41,8 @@ class Program {
   Program(const Context& context, const nir::Shader& shader, const nir::EntryPoint& entry,
           const ShaderOptions& options);
 
-  /// The pipeline with so many descriptors in each slot. Thread-safe.
-  const Pipeline& pipeline(const std::vector<uint32_t>& counts) const;
+  /// Takes a filling for each slot. Thread-safe.
+  const Pipeline& pipeline(const std::vector<Filling>& fillings) const;
 
   std::vector<Slot> slots;  ///< By set and binding.
   uint32_t push_size = 0;
@@ -41,14 +52,14 @@ class Program {
  private:
   void describe(const nir::Shader& shader);
   void check_limits() const;
-  Pipeline create_layouts(const std::vector<uint32_t>& counts) const;
+  Pipeline create_layouts(std::span<const Filling> fillings) const;
+  Owned<VkShaderModule> create_module(std::span<const Filling> fillings) const;
 
   const Context& context_;
   nir::ShaderPtr nir_;  ///< It owns the types of the slots.
   uint32_t required_subgroup_size_;
-  Owned<VkShaderModule> module_;
   mutable std::mutex mutex_;
-  mutable std::map<std::vector<uint32_t>, Pipeline> pipelines_;
+  mutable std::map<std::vector<Filling>, Pipeline> pipelines_;
 };
 
 class VulkanShader final : public Shader {

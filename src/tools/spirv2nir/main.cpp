@@ -57,7 +57,8 @@ class Job {
       if (arguments_.kind == Output::info) return describe_module(index(bytes), options_);
       if (arguments_.kind == Output::stripped) return bytes_of(spv::strip_non_semantic(decode(bytes)));
       nir::ShaderPtr shader = tools::is_nir_text(bytes) ? parse(bytes) : translate(bytes);
-      if (arguments_.optimize || arguments_.kind == Output::ptx || wrapping_) context_.libclc.link(*shader);
+      if (arguments_.optimize || arguments_.kind == Output::ptx || arguments_.kind == Output::spirv || wrapping_)
+        context_.libclc.link(*shader);
       passes.run(*shader);
       return emit(std::move(shader));
     } catch (const Error& error) {

@@ -156,12 +156,9 @@ TEST(SpirvLimits, DepthTakesNoStack) {
   EXPECT_EQ(result_of(*again, std::array{nir::SpecValue{0, 3}}), 3 * (kDepth + 1));
 }
 
-TEST(SpirvLimits, RefusesKernelsAndLibrariesByName) {
+TEST(SpirvLimits, RefusesLibrariesByName) {
   Program program;
   program.b.jump_return();
-  program.entry->stage = nir::Stage::kernel;
-  EXPECT_EQ(spirv::can_generate(*program.shader, {}).value().message,
-            "the entry point 'main' is a kernel, which the SPIR-V back end cannot write");
   program.shader->entry_points.clear();
   EXPECT_EQ(spirv::can_generate(*program.shader, {}).value().code, ErrorCode::not_found);
 }

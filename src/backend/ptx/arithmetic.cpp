@@ -35,6 +35,7 @@ void lower_arithmetic(Shader& shader) {
   lower_bit_size(shader, {.float16 = true});
   // An expansion may use ops that are expanded in turn, but none leads back to itself.
   while (rewrite(shader, [](Builder& b, Instr& instr) -> Def* { return expand(b, instr); })) continue;
+  lower_division(shader);
 }
 
 }  // namespace spinir::backend::ptx

@@ -1,7 +1,8 @@
 ptx_expansion_test = executable(
   'ptx-expansion-test',
-  files('expansion_test.cpp'),
-  dependencies: [spinir_interp_dep, gtest_dep],
+  files('../../random/seeds.cpp', 'expansion_test.cpp', 'passes_test.cpp'),
+  dependencies: [random_programs_dep, gtest_dep, spirv_tools_dep],
+  override_options: quick_to_build,
 )
 test('ptx-expansion', ptx_expansion_test, protocol: 'gtest', timeout: 300)
 foreach suffix, script : {'': 'test_ptx.py', '-corpus': 'test_corpus.py'}

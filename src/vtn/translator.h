@@ -229,6 +229,8 @@ class Translator {
   bool explicit_fast_math = false;
   /// Whether it is decorated SaturatedConversion.
   bool saturates = false;
+  /// Whether the module has a Workgroup variable that is a block, once that has been asked.
+  std::optional<bool> has_shared_blocks;
 
   // The function being translated.
   uint32_t entry_block = 1;

@@ -232,9 +232,28 @@ bool is_buffer_block(Translator& t, Id id) {
   return *static_cast<bool*>(known);
 }
 
-bool has_declared_layouts(const Translator& t, Mode mode) {
+bool is_shared_block(const spv::Module& module, spv::Instruction op) {
+  const bool is_typed = op.opcode() == spv::Op::Variable;
+  if (!is_typed && op.opcode() != spv::Op::UntypedVariableKHR) return false;
+  if (op.as<spv::Variable>().storage_class() != spv::StorageClass::Workgroup) return false;
+  if (!is_typed) return module.find(op.as<spv::UntypedVariableKHR>().data_type(), Decoration::Block) != nullptr;
+  const spv::Instruction pointer = module.definition(op.result_type_id());
+  return pointer.opcode() == spv::Op::TypePointer &&
+         module.find(pointer.as<spv::TypePointer>().type(), Decoration::Block);
+}
+
+// The capability is not enough: SPV_KHR_workgroup_memory_explicit_layout lays out only variables that are blocks.
+bool has_shared_blocks(Translator& t) {
+  if (!t.module.declared.contains(Capability::WorkgroupMemoryExplicitLayoutKHR)) return false;
+  if (t.has_shared_blocks) return *t.has_shared_blocks;
+  bool found = false;
+  for (const spv::Instruction op : t.module.declarations()) found = found || is_shared_block(t.module, op);
+  return t.has_shared_blocks.emplace(found);
+}
+
+bool has_declared_layouts(Translator& t, Mode mode) {
   if (t.is_kernel()) return true;
-  if (mode == Mode::shared) return t.module.declared.contains(Capability::WorkgroupMemoryExplicitLayoutKHR);
+  if (mode == Mode::shared) return has_shared_blocks(t);
   return mode != Mode::function_temp && mode != Mode::shader_temp;
 }
 

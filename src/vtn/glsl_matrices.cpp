@@ -12,15 +12,16 @@ constexpr unsigned kLargest = 4;
 // The determinants of a square matrix's parts, each emitted once. A part is a mask of columns and a mask of rows.
 class Minors {
  public:
+  /// The products of halves would overflow or cancel, so it computes in at least 32 bits.
   Minors(nir::Builder& b, const Value& matrix) : b_(b) {
     const Type* type = matrix.type;
     require(is_float(type->element->base) && type->num_children() == type->element->num_children() &&
                 type->num_children() <= kLargest,
             "the operand must be a square matrix of floats, but its type is ", type);
-    columns_ = matrix.defs();
+    for (Def* column : matrix.defs()) columns_[size_++] = widened(Var(b, column)).def();
   }
 
-  unsigned size() const { return columns_.size(); }
+  unsigned size() const { return size_; }
   Var determinant() { return of(all(), all()); }
   /// The cofactor, but for its sign.
   Var without(unsigned column, unsigned row) { return of(all() ^ 1U << column, all() ^ 1U << row); }
@@ -54,15 +55,22 @@ class Minors {
   Var element(unsigned column, unsigned row) const { return {b_, {columns_[column], row}}; }
 
   nir::Builder& b_;
-  std::span<Def* const> columns_;
+  std::array<Def*, kLargest> columns_{};
+  unsigned size_ = 0;
   std::array<Def*, 1U << 2 * kLargest> known_{};
 };
+
+Def* narrowed(const Var& value, const Value& matrix) {
+  const unsigned bits = matrix.defs()[0]->bit_size();
+  return (value.bits() == bits ? value : value.converted(Op::f2f, bits)).def();
+}
 
 }  // namespace
 
 void handle(Translator& t, spv::glsl::Determinant op) {
-  Minors minors(t.b, t.of_kind(op.x(), TypeKind::matrix));
-  t.define(op.result(), float_result(t, op), minors.determinant().def());
+  const Value& matrix = t.of_kind(op.x(), TypeKind::matrix);
+  Minors minors(t.b, matrix);
+  t.define(op.result(), float_result(t, op), narrowed(minors.determinant(), matrix));
 }
 
 void handle(Translator& t, spv::glsl::MatrixInverse op) {
@@ -76,7 +84,7 @@ void handle(Translator& t, spv::glsl::MatrixInverse op) {
     std::array<nir::AluSrc, kLargest> parts;
     for (unsigned row = 0; row < minors.size(); ++row)
       parts[row] = Var(minors.without(row, column) * ((row + column) % 2 == 0 ? scale : negated)).src();
-    columns[column] = t.b.vec(std::span(parts).first(minors.size()));
+    columns[column] = narrowed(Var(t.b, t.b.vec(std::span(parts).first(minors.size()))), matrix);
   }
   t.define(op, std::span(columns).first(minors.size()));
 }

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "pipe/resources.h"
+#include "spinir/util/error.h"
 
 namespace spinir::pipe {
 
@@ -19,6 +20,8 @@ struct Launch {
   Bytes push_constants{};
   /// Receives what printf wrote, in one piece or several, before the command counts as done.
   std::function<void(std::string_view)> print{};
+  /// Hears of the first fault that did not stop the launch, likewise.
+  std::function<void(const Error&)> warn{};
 };
 
 /// One side of a copy: rows of bytes in a buffer, or else in the host's memory, which must stay until the copy is done.

@@ -65,6 +65,8 @@ struct ShaderOptions {
   /// An access past the range of a buffer's descriptor, or outside an image, reads zero or writes nothing.
   bool robust_buffers = false;
   bool robust_images = false;
+  /// With `robust_images`, a device that checks still tells Launch::warn of a read outside an image.
+  bool warn_of_image_reads = false;
   Precision precision = Precision::environment;
 
   bool check_races = false;

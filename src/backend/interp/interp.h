@@ -9,6 +9,7 @@
 
 #include "backend/interp/image.h"
 #include "spinir/nir/shader.h"
+#include "spinir/util/error.h"
 #include "util/sampler.h"
 
 /// Runs NIR as it is, before or after any pass.
@@ -28,6 +29,7 @@ struct Options {
   uint32_t subgroup_size = 0;  ///< A power of two. Zero leaves it to the entry point, and then to the default.
   bool robust_buffers = false;
   bool robust_images = false;
+  bool warn_of_image_reads = false;  ///< Of those that `robust_images` forgives.
   bool check_races = false;
   bool check_uninit = false;
   uint64_t step_limit = kDefaultStepLimit;  ///< How many instructions a workgroup may issue. Zero is no limit.
@@ -59,6 +61,8 @@ struct Launch {
   std::function<std::vector<std::span<std::byte>>()> heap{};
   /// What printf writes is appended here in the order of the workgroups, even if the launch fails.
   std::string* output = nullptr;
+  /// Gets the first warning of the lowest workgroup that has one, when the launch has run.
+  std::function<void(const Error&)> warn{};
 };
 
 struct Footprint {

@@ -152,7 +152,7 @@ std::string Machine::describe_invocation(uint64_t group, unsigned lane) const {
   return concat("invocation ", tuple(global), ", which is ", tuple(local), " of workgroup ", tuple(position));
 }
 
-void Machine::fault(const Origin& origin, unsigned lane, std::string_view cause) const {
+Error Machine::describe_fault(const Origin& origin, unsigned lane, std::string_view cause) const {
   constexpr size_t kMaxCallers = 8;
   // The cause may go on in lines of its own.
   const size_t first_line = std::min(cause.find('\n'), cause.size());
@@ -166,7 +166,18 @@ void Machine::fault(const Origin& origin, unsigned lane, std::string_view cause)
     set_place(error, caller);
   }
   error.message += cause.substr(first_line);
-  throw error;  // NOLINT(misc-throw-by-value-catch-by-reference)
+  return error;
+}
+
+void Machine::fault(const Origin& origin, unsigned lane, std::string_view cause) const {
+  throw describe_fault(origin, lane, cause);
+}
+
+void Machine::warn(const Origin& origin, unsigned lane, std::string_view cause) const {
+  const std::lock_guard lock(job_.warning_mutex);
+  if (!may_warn()) return;
+  job_.warned_group = group_;
+  job_.warning = describe_fault(origin, lane, cause);
 }
 
 Machine::Window Machine::open_window(const Step& step, unsigned lane, Pointer pointer, uint64_t size, Use use) const {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstring>
 #include <deque>
+#include <mutex>
 
 #include "backend/interp/bindings.h"
 #include "backend/interp/races.h"
@@ -20,7 +21,10 @@ struct Job {
   const Grid& grid;
   std::atomic<uint64_t> failed_group = UINT64_MAX;  ///< The lowest so far.
   std::atomic<uint64_t> output_size = 0;
-  std::vector<uint64_t> result{};  ///< Of a plain function.
+  std::vector<uint64_t> result{};                   ///< Of a plain function.
+  std::atomic<uint64_t> warned_group = UINT64_MAX;  ///< The lowest so far, which `warning` is from.
+  std::optional<Error> warning{};
+  std::mutex warning_mutex{};
 };
 
 /// Calls `visit` with a zero of the unsigned type that has `size` bytes.
@@ -90,6 +94,9 @@ class Machine {
   // Checks.
 
   [[noreturn]] void fault(const Origin& origin, unsigned lane, std::string_view cause) const;
+  /// Whether warn() would keep a warning from this workgroup.
+  bool may_warn() const { return group_ < job_.warned_group; }
+  void warn(const Origin& origin, unsigned lane, std::string_view cause) const;
   /// Null unless races are checked.
   RaceDetector* races() const { return races_.get(); }
   void check_race(const Step& step, unsigned lane, Use use, const Object& object, const std::byte* place,
@@ -110,6 +117,7 @@ class Machine {
   std::string output;  ///< Of the current workgroup.
 
  private:
+  Error describe_fault(const Origin& origin, unsigned lane, std::string_view cause) const;
   static constexpr uint32_t kDone = UINT32_MAX;
 
   /// Where pointers from `base` on lead, for accesses of one size.

@@ -76,12 +76,16 @@ TexelPlace locate_texel(Machine& m, const Step& step, unsigned lane, Use use) {
   const Extent extent = level < image.levels.size() ? image.levels[level].extent : Extent{};
   const auto is_inside = [&](unsigned i) { return at[i] >= 0 && at[i] < extent[i]; };
   if (!is_inside(0) || !is_inside(1) || !is_inside(2) || sample >= image.samples) {
-    if (m.job().options.robust_images || (kind.dim == Dim::buffer && m.job().options.robust_buffers))
-      return {image, nullptr};
-    m.fault(step.origin, lane,
-            concat("out-of-bounds ", use, " of texel (", at[0], ", ", at[1], ", ", at[2], ")",
-                   level != 0 ? concat(" in level ", level) : "", sample != 0 ? concat(", sample ", sample, ",") : "",
-                   " of ", object, ", which has ", extent[0], "x", extent[1], "x", extent[2], " texels"));
+    const auto cause = [&] {
+      return concat("out-of-bounds ", use, " of texel (", at[0], ", ", at[1], ", ", at[2], ")",
+                    level != 0 ? concat(" in level ", level) : "", sample != 0 ? concat(", sample ", sample, ",") : "",
+                    " of ", object, ", which has ", extent[0], "x", extent[1], "x", extent[2], " texels");
+    };
+    const Options& options = m.job().options;
+    if (kind.dim == Dim::buffer && options.robust_buffers) return {image, nullptr};
+    if (!options.robust_images) m.fault(step.origin, lane, cause());
+    if (options.warn_of_image_reads && use == Use::read && m.may_warn()) m.warn(step.origin, lane, cause());
+    return {image, nullptr};
   }
   std::byte* data = image.texel(
       level, {static_cast<uint32_t>(at[0]), static_cast<uint32_t>(at[1]), static_cast<uint32_t>(at[2])}, sample);

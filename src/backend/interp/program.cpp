@@ -104,6 +104,7 @@ struct Program::State {
     const Bindings bindings(statics, code, launch);
     Job job{options, code, bindings, launch.grid};
     Dispatcher(job, groups).run(launch.output);
+    if (job.warning && launch.warn) launch.warn(*job.warning);
     return std::move(job.result);
   }
 

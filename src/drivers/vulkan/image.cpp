@@ -2,9 +2,13 @@
 
 #include "drivers/vulkan/formats.h"
 #include "pipe/checks.h"
+#include "pipe/image_layout.h"
 
 namespace spinir::icd {
 namespace {
+
+/// Past any memory, and small enough that no size overflows.
+constexpr uint64_t kLargestImage = uint64_t{1} << 56;
 
 pipe::ImageInfo describe(const VkImageCreateInfo& info) {
   constexpr std::array kDims = {nir::Dim::d1, nir::Dim::d2, nir::Dim::d3};
@@ -81,17 +85,21 @@ Extent Image::extent(uint32_t level) const {
   return extent;
 }
 
+uint64_t Image::size() const { return pipe::linear_size(info, kLargestImage); }
+
 VkSubresourceLayout Image::layout(uint32_t level, uint32_t layer) const {
-  VkSubresourceLayout layout{};
-  for (uint32_t i = 0; i <= level; ++i) {
-    const auto [width, height, depth] = extent(i);
-    layout.offset += layout.size * info.layers;
-    layout.rowPitch = uint64_t{width} * info.samples * info.format.size();
-    layout.arrayPitch = layout.depthPitch = layout.rowPitch * height;
-    layout.size = layout.depthPitch * depth;
-  }
-  layout.offset += layer * layout.arrayPitch;
-  return layout;
+  require(level < info.levels, "the image has no level ", level);
+  pipe::ImageInfo part = info;
+  part.levels = level;
+  const uint64_t start = level == 0 ? 0 : pipe::linear_size(part, kLargestImage);
+  part.levels = 1;
+  part.extent = extent(level);
+  const interp::ImageLevel rows = pipe::lay_out(part, nullptr).levels[0];
+  return {.offset = start + layer * rows.slice_pitch,
+          .size = rows.slice_pitch * part.extent[2],
+          .rowPitch = rows.row_pitch,
+          .arrayPitch = rows.slice_pitch,
+          .depthPitch = rows.slice_pitch};
 }
 
 const std::shared_ptr<pipe::Image>& Image::bound() const {
@@ -147,7 +155,6 @@ VkResult bind_image_memory2(Device& device, std::span<const VkBindImageMemoryInf
 }
 
 void get_image_subresource_layout(Device&, Image& image, const VkImageSubresource& part, VkSubresourceLayout& layout) {
-  require(part.mipLevel < image.info.levels, "the image has no level ", part.mipLevel);
   layout = image.layout(part.mipLevel, part.arrayLayer);
 }
 

@@ -9,7 +9,7 @@ struct Image : Object {
   explicit Image(const VkImageCreateInfo& description);
 
   VkSubresourceLayout layout(uint32_t level, uint32_t layer) const;
-  uint64_t size() const { return layout(info.levels, 0).offset; }
+  uint64_t size() const;
   Extent extent(uint32_t level) const;
   /// Throws if no memory is bound.
   const std::shared_ptr<pipe::Image>& bound() const;

@@ -4,13 +4,18 @@
 
 namespace spinir::icd {
 
-Message Message::of(const Error& error) {
+Message Message::of(const Error& error) { return Message().saying(error); }
+
+Message Message::saying(const Error& error) const {
   std::string place;
   if (error.line != 0)
     place = concat(error.file, ":", error.line, ": ");
   else if (error.word_offset)
     place = concat("word ", *error.word_offset, ": ");
-  return {.id = error.code == ErrorCode::fault ? "spinir-fault" : "spinir-api", .text = place + error.message};
+  Message message = *this;
+  message.id = error.code == ErrorCode::fault ? "spinir-fault" : "spinir-api";
+  message.text = place + error.message;
+  return message;
 }
 
 void print(const Message& message) {

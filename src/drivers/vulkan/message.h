@@ -8,6 +8,8 @@ namespace spinir::icd {
 struct Message {
   /// With the source line or else the word offset in front, where known.
   static Message of(const Error& error);
+  /// The same, with the pipeline and the labels of this message.
+  Message saying(const Error& error) const;
 
   VkDebugUtilsMessageSeverityFlagBitsEXT severity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT;
   const char* id = "spinir-api";

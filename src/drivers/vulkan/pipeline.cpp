@@ -62,11 +62,11 @@ void apply_robustness(pipe::ShaderOptions& options, const Features& enabled,
                : behavior != VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED;
   };
   options.robust_buffers = is_robust(given.storageBuffers) || is_robust(given.uniformBuffers);
-  options.robust_images = given.images == VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DEVICE_DEFAULT
-                              ? enabled.robustImageAccess != 0
-                              : given.images != VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DISABLED;
-  // Texel buffers are buffers to Vulkan, and images to a device.
-  options.robust_images |= options.robust_buffers;
+  // Even without robustness, a write outside an image has no effect and a read is only undefined.
+  options.robust_images = true;
+  options.warn_of_image_reads = given.images == VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DEVICE_DEFAULT
+                                    ? !enabled.robustImageAccess
+                                    : given.images == VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DISABLED;
 }
 
 VkPipelineCreateFlags2 flags_of(const VkComputePipelineCreateInfo& info) {

@@ -21,6 +21,7 @@ struct Pipeline : Object {
   Extent workgroup_size{1, 1, 1};
   std::vector<Slot> slots;  ///< In order.
   uint32_t push_constants_size = 0;
+  const std::shared_ptr<std::atomic<bool>> has_warned = std::make_shared<std::atomic<bool>>();
 };
 
 struct Translation {

@@ -49,6 +49,11 @@ void Submission::launch(Pipeline& pipeline, pipe::Launch command) {
   };
   if (!device().physical.info().checks) return add(std::move(command));
   Message place{.pipeline = handle_of<VkPipeline>(pipeline), .pipeline_name = pipeline.name, .labels = labels};
+  command.warn = [&device = device(), place, has_warned = pipeline.has_warned](const Error& error) {
+    Message message = place.saying(error);
+    message.severity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT;
+    if (!has_warned->exchange(true)) device.post(std::move(message));
+  };
   add(pipe::HostCall{[&running = progress().running, place = std::move(place)] { running = place; }});
   add(std::move(command));
   add(pipe::HostCall{[&running = progress().running] { running = {}; }});
@@ -81,13 +86,7 @@ void Submission::hold(std::shared_ptr<const void> object) {
 
 void Submission::flush() {
   batch_.done = [&device = device(), progress = std::move(progress_), held = held_](const Error* error) {
-    if (error) {
-      Message message = progress ? progress->running : Message();
-      const Message cause = Message::of(*error);
-      message.id = cause.id;
-      message.text = cause.text;
-      device.post(std::move(message));
-    }
+    if (error) device.post(progress ? progress->running.saying(*error) : Message::of(*error));
     if (!progress) return;
     for (const std::function<void()>& action : progress->actions) action();
   };

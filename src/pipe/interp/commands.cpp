@@ -87,6 +87,7 @@ struct Executor {
     std::vector<std::shared_ptr<Buffer>> held;
     interp::Launch launch = convert(command);
     launch.output = &output;
+    launch.warn = command.warn;
     launch.heap = [&] {
       held = heap.buffers();
       std::vector<std::span<std::byte>> memory;

@@ -65,6 +65,7 @@ class InterpDevice final : public Device {
     const interp::Options checks{.subgroup_size = options.subgroup_size,
                                  .robust_buffers = options.robust_buffers,
                                  .robust_images = options.robust_images,
+                                 .warn_of_image_reads = options.warn_of_image_reads,
                                  .check_races = options.check_races,
                                  .check_uninit = options.check_uninit,
                                  .step_limit = options.step_limit};

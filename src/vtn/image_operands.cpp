@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "nir/image_dimensions.h"
+
 namespace spinir::vtn {
 namespace {
 
@@ -80,15 +82,7 @@ void check_combination(const Image& image, Bits mask, Bits allowed) {
 
 }  // namespace
 
-unsigned Image::dimensions() const {
-  switch (type->dim) {
-    case nir::Dim::d1:
-    case nir::Dim::buffer: return 1;
-    case nir::Dim::d3:
-    case nir::Dim::cube: return 3;
-    default: return 2;
-  }
-}
+unsigned Image::dimensions() const { return nir::dimensions_of(type->dim); }
 
 Image image(Translator& t, Id id) {
   const Value& value = t.of_kind(id, TypeKind::image);

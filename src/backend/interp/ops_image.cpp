@@ -13,7 +13,6 @@ namespace {
 constexpr uint64_t kPairTag = 0xd000;
 constexpr unsigned kIndexBits = 24;
 constexpr uint32_t kNoDescriptor = bit_mask(kIndexBits);
-constexpr unsigned kFaces = 6;
 
 enum Source : uint8_t { kHandle, kLevel, kSample, kCoordinates };
 
@@ -126,7 +125,7 @@ void run_texel_address(Machine& m, const Step& step) {
 uint64_t size_along(const Image& image, ImageKind kind, uint64_t level, unsigned component) {
   if (level >= image.levels.size()) return 0;
   const Extent& extent = image.levels[level].extent;
-  if (kind.dim == Dim::cube) return component < 2 ? extent[component] : extent[2] / kFaces;
+  if (kind.dim == Dim::cube) return component < 2 ? extent[component] : extent[2] / kCubeFaces;
   return extent[component < dimensions_of(kind.dim) ? component : 2];
 }
 

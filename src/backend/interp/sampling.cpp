@@ -11,7 +11,7 @@ using nir::Dim;
 using Point = std::array<int64_t, 3>;
 using Color = std::array<double, 4>;
 
-constexpr unsigned kFaces = 6;
+using nir::kCubeFaces;
 
 float as_float(uint64_t bits) { return std::bit_cast<float>(static_cast<uint32_t>(bits)); }
 uint64_t bits_of(double value) { return std::bit_cast<uint32_t>(static_cast<float>(value)); }
@@ -51,12 +51,12 @@ struct Face {
   Vec3 sign;
 };
 
-constexpr std::array<Face, kFaces> kCube = {{{{2, 1, 0}, {-1, -1, 1}},
-                                             {{2, 1, 0}, {1, -1, -1}},
-                                             {{0, 2, 1}, {1, 1, 1}},
-                                             {{0, 2, 1}, {1, -1, -1}},
-                                             {{0, 1, 2}, {1, -1, 1}},
-                                             {{0, 1, 2}, {-1, -1, -1}}}};
+constexpr std::array<Face, kCubeFaces> kCube = {{{{2, 1, 0}, {-1, -1, 1}},
+                                                 {{2, 1, 0}, {1, -1, -1}},
+                                                 {{0, 2, 1}, {1, 1, 1}},
+                                                 {{0, 2, 1}, {1, -1, -1}},
+                                                 {{0, 1, 2}, {1, -1, 1}},
+                                                 {{0, 1, 2}, {-1, -1, -1}}}};
 
 Vec3 face_coordinate(unsigned face, const Vec3& direction) {
   const Vec3 on_face = kCube[face].from_space(direction);
@@ -80,7 +80,7 @@ class LevelReader {
         extent_(lookup.image.levels[level].extent),
         axes_(is_cube() ? 2 : dimensions_of(lookup.dim)),
         face_(is_cube() ? Face::facing(lookup.coord) : 0) {
-    const uint32_t per_layer = is_cube() ? kFaces : 1;
+    const uint32_t per_layer = is_cube() ? kCubeFaces : 1;
     const int64_t last = std::max(extent_[2] / per_layer, 1U) - 1;
     first_layer_ = per_layer * std::clamp<int64_t>(floor_of(std::nearbyint(lookup.layer)), 0, last);
     const Vec3 coord = is_cube() ? face_coordinate(face_, lookup.coord) : lookup.coord;

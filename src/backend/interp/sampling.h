@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "backend/interp/image.h"
-#include "spinir/nir/enums.h"
+#include "nir/image_dimensions.h"
 #include "util/sampler.h"
 
 /// Filtering, after Vulkan's chapter "Image Operations" and OpenCL's "Image Addressing and Filtering".
@@ -22,12 +22,6 @@ struct Lookup {
   std::array<int32_t, 3> offset{};
   std::optional<float> reference{};
 };
-
-/// How many coordinates an image has, without its layer.
-constexpr unsigned dimensions_of(nir::Dim dim) {
-  if (dim == nir::Dim::d1 || dim == nir::Dim::buffer) return 1;
-  return dim == nir::Dim::d3 || dim == nir::Dim::cube ? 3 : 2;
-}
 
 /// The level of detail that the derivatives give, before any bias and clamp.
 float level_of_detail(const Lookup& lookup, const Vec3& ddx, const Vec3& ddy);

@@ -5,6 +5,7 @@
 
 #include "backend/ptx/parameters.h"
 #include "nir/builder/formula.h"
+#include "nir/image_dimensions.h"
 
 /// The code that stands for instructions on images, after Vulkan's chapter "Image Operations" and OpenCL's "Image
 /// Addressing and Filtering". A texel in flight is four words: integers, or the bits of floats.
@@ -140,12 +141,6 @@ struct Lookup {
   Var lod;
   Var reference;
 };
-
-/// How many coordinates an image has, without its layer.
-constexpr unsigned dimensions_of(nir::Dim dim) {
-  if (dim == nir::Dim::d1 || dim == nir::Dim::buffer) return 1;
-  return dim == nir::Dim::d3 || dim == nir::Dim::cube ? 3 : 2;
-}
 
 /// The level of detail that the derivatives of `coord` give, before any bias and clamp.
 Var level_of_detail(const ImageFields& image, nir::Dim dim, const Var& coord, const Var& ddx, const Var& ddy);

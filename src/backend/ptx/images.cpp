@@ -17,7 +17,6 @@ namespace {
 
 using Kind = RoutineKey::Kind;
 
-constexpr uint32_t kFaces = 6;
 constexpr unsigned kLongestChain = 64;
 constexpr Access kOrdering =
     Access::coherent | Access::volatile_ | Access::non_private | Access::available | Access::visible;
@@ -204,7 +203,7 @@ class ImageLowering {
   Def* size(Def* lod) {
     const Var extent = image_.level(or_zero(lod, Op::u2u)).extent();
     const bool is_cube = type_.dim == Dim::cube;
-    const Var layers = udiv(extent[2], is_cube ? kFaces : 1);
+    const Var layers = udiv(extent[2], is_cube ? kCubeFaces : 1);
     const auto along = [&](unsigned i) { return (i < (is_cube ? 2 : axes_) ? extent[i] : layers).src(); };
     return b_.u2u(make_vector(b_, instr_.num_components(), along), instr_.bit_size());
   }

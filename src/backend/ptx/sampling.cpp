@@ -13,7 +13,6 @@ namespace {
 
 using Mode = SamplerDescriptor::Mode;
 
-constexpr uint32_t kFaces = 6;
 /// Far outside any image, and far enough from overflow to take an offset.
 constexpr double kFarthest = 0x1p30;
 
@@ -84,7 +83,7 @@ class LevelReader {
         level_(image.level(level)),
         axes_(is_cube() ? 2 : dimensions_of(key.dim)),
         size_(along_axes(level_.sizes)) {
-    const uint32_t per_layer = is_cube() ? kFaces : 1;
+    const uint32_t per_layer = is_cube() ? kCubeFaces : 1;
     const Var layers = udiv(level_.sizes[2], per_layer);
     first_layer_ = imul(clamp_into(floor_of(fround_even(lookup.layer)), layers), per_layer);
     if (is_cube()) face_ = Face::facing(lookup.coord);

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "nir/image_dimensions.h"
 #include "nir/lower/derefs.h"
 #include "nir/lower/scalarize.h"
 #include "nir/lower/tex_edit.h"
@@ -67,10 +68,7 @@ class TexLowering {
     set(kind, count == old->num_components() ? changed : make_vector(b_, old->num_components(), component));
   }
 
-  unsigned dimensions() const {
-    const Dim dim = edit_.image().dim;
-    return dim == Dim::d1 || dim == Dim::buffer ? 1 : dim == Dim::d3 || dim == Dim::cube ? 3 : 2;
-  }
+  unsigned dimensions() const { return dimensions_of(edit_.image().dim); }
 
   void project() {
     Def* divisor = edit_[projector];

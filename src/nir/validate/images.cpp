@@ -1,14 +1,9 @@
+#include "nir/image_dimensions.h"
 #include "nir/validate/rules.h"
 #include "spinir/nir/views.h"
 
 namespace spinir::nir {
 namespace {
-
-// The components of a coordinate, without the layer.
-unsigned num_dimensions(const Type& image) {
-  if (image.dim == Dim::d1 || image.dim == Dim::buffer) return 1;
-  return image.dim == Dim::d3 || image.dim == Dim::cube ? 3 : 2;
-}
 
 unsigned num_layers(const Type& image) { return has(image.flags, TypeFlags::arrayed) ? 1 : 0; }
 
@@ -50,9 +45,9 @@ void check_tex_handle(TexSrc kind, const Def& src) {
 unsigned least_components(const Tex& tex, TexSrc kind, const Type& image) {
   if (kind == TexSrc::coord) {
     const bool is_texel = tex.op == Op::txf && image.dim == Dim::cube;
-    return num_dimensions(image) + (tex.op == Op::lod || is_texel ? 0 : num_layers(image));
+    return dimensions_of(image.dim) + (tex.op == Op::lod || is_texel ? 0 : num_layers(image));
   }
-  if (has(kind, TexSrc::ddx | TexSrc::ddy | TexSrc::offset)) return num_dimensions(image);
+  if (has(kind, TexSrc::ddx | TexSrc::ddy | TexSrc::offset)) return dimensions_of(image.dim);
   if (has(kind, TexSrc::coord2 | TexSrc::box_size)) return 2;
   return kind == TexSrc::offsets ? 8 : 1;
 }
@@ -98,7 +93,7 @@ void check_image_intrinsic(const Instr& instr) {
   if (op >= Op::image_deref_size) return;
 
   // The face and the layer of a cube array are one number.
-  const unsigned least = num_dimensions(image) + (image.dim == Dim::cube ? 0 : num_layers(image));
+  const unsigned least = dimensions_of(image.dim) + (image.dim == Dim::cube ? 0 : num_layers(image));
   const Shape coord = instr.src(1)->shape;
   require(coord.bits >= 8 && coord.components >= least, "the coordinate needs ", least, " or more numbers, not ",
           coord);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backend/interp/sampling.h"
+#include "nir/image_dimensions.h"
 #include "tools/spinir-run/words.h"
 
 namespace spinir::run {
@@ -43,7 +43,7 @@ constexpr std::array kOrders = {ChannelOrder::r, ChannelOrder::rg, ChannelOrder:
 /// How many axes the slot's image has. Layers are one more, and so are the faces of a cube.
 size_t rank_of(const Slot& slot) {
   if (slot.type->dim > Dim::buffer) fail(ErrorCode::unsupported, "spinir-run cannot bind a ", slot.type->dim, " image");
-  return std::min(interp::dimensions_of(slot.type->dim) + (has(slot.type->flags, TypeFlags::arrayed) ? 1 : 0), 3U);
+  return std::min(nir::dimensions_of(slot.type->dim) + (has(slot.type->flags, TypeFlags::arrayed) ? 1 : 0), 3U);
 }
 
 pipe::ImageInfo describe_image(const Slot& slot, std::span<const uint64_t> shape, TexelFormat format) {
@@ -52,7 +52,7 @@ pipe::ImageInfo describe_image(const Slot& slot, std::span<const uint64_t> shape
   uint64_t texels = 1;
   for (unsigned i = 0; i < shape.size(); ++i) {
     const uint64_t size = shape[shape.size() - 1 - i];
-    (i < interp::dimensions_of(dim) ? info.extent[i] : info.layers) = size;
+    (i < nir::dimensions_of(dim) ? info.extent[i] : info.layers) = size;
     if ((texels *= size) > kMaxTexels) fail(ErrorCode::limit, slot, " has more than ", kMaxTexels, " texels");
   }
   require(texels != 0, "the image for ", slot, " is empty");
@@ -174,7 +174,7 @@ Array picture_as_array(const Slot& slot, const Picture& picture, FileKind kind) 
   }
   const Extent extent = picture.extent();
   std::vector<uint64_t> shape = {extent[0], format.channels()};
-  if (interp::dimensions_of(picture.info.dim) > 1) shape.insert(shape.begin(), extent[1]);
+  if (nir::dimensions_of(picture.info.dim) > 1) shape.insert(shape.begin(), extent[1]);
   if (shape.size() <= rank_of(slot)) shape.insert(shape.begin(), extent[2]);
   return {plain_type(format)->stored, shape, convert(picture.bytes, stored, format)};
 }

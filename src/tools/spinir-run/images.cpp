@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/interp/image.h"
 #include "nir/image_dimensions.h"
 #include "tools/spinir-run/words.h"
 

@@ -5,6 +5,8 @@ from collections import Counter
 from process import ROOT, ProcessTest
 
 sys.path.append(str(ROOT / "bin" / "support" / "conformance"))
+import opencl_cts  # noqa: E402
+import outcomes  # noqa: E402
 import results  # noqa: E402
 
 
@@ -35,11 +37,12 @@ class Reports(ProcessTest):
 class OpenclSuites(ProcessTest):
     SUITE = """#!/bin/sh
         case $1 in
-          --list) printf '\\t%s\\n' good wrong quiet hidden crash slow ;;
+          --list) printf '\\t%s\\n' good wrong quiet hidden crash slow sloppy ;;
           good) echo "PASSED on $SPINIR_DEVICE." ;;
           wrong) echo "ERROR: got 3"; echo "FAILED test."; exit 1 ;;
           hidden) echo "cl_khr_fp16 not supported; skipping half tests."; echo "PASSED test." ;;
           crash) kill -SEGV $$ ;;
+          sloppy) [ "$SPINIR_CHECK" = robust ] && echo PASSED || echo "spinir: error: out-of-bounds read FAILED" ;;
           slow) sleep 60 ;;
         esac"""
 
@@ -55,11 +58,17 @@ class OpenclSuites(ProcessTest):
         program.chmod(0o755)
         first = self.conformance()
         self.assertEqual(first.returncode, 1)
-        self.assertRegex(first.stdout, r"made_up +1 +3 +1 +1 +0\n")
+        self.assertRegex(first.stdout, r"made_up +2 +3 +1 +1 +0\n")
         self.assertIn("failed: made_up/wrong: ERROR: got 3\n", first.stdout)
         self.assertIn("skipped: made_up/hidden: cl_khr_fp16 not supported", first.stdout)
+        self.assertIn("1 tests go out of bounds, and pass only with SPINIR_CHECK=robust", first.stdout)
 
         program.write_text(self.SUITE.replace("good)", "good) exit 1 ;; *)"))
         again = self.conformance("--rerun")
         self.assertEqual(again.returncode, 0)
-        self.assertRegex(again.stdout, r"made_up +6 +0 +0 +0 +0\n")
+        self.assertRegex(again.stdout, r"made_up +7 +0 +0 +0 +0\n")
+
+    def test_a_batch_proves_only_plain_passes(self):
+        batch = [outcomes.Test(name, [name], self.dir, opencl_cts.judge) for name in "abcde"]
+        output = "a...\nERROR\na FAILED\nb...\nb passed\nc...\nskipping test.\nc passed\nd...\n"
+        self.assertEqual(opencl_cts.passed_in_batch(batch, -11, output), [batch[1]])

@@ -4,11 +4,15 @@ import argparse
 import os
 import re
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 import opencl_cts
 import piglit_cl
-from outcomes import Record, Test
+from outcomes import Outcome, Record, Test, execute, run
 from results import read_expectations
 from running import conclude, is_due, run_all
 from selection import add_common_options, expectations_file
@@ -22,6 +26,8 @@ def parse_options() -> argparse.Namespace:
     cts.add_argument("build", type=Path, metavar="DIRECTORY")
     cts.add_argument("parts", nargs="*", metavar="NAME", help="such as spirv_new; default: all that are built")
     cts.add_argument("--reduction", type=int, metavar="N", help="a power of two, by which quick modes thin out values")
+    cts.add_argument("--batch", type=int, default=1, metavar="N", help="tests in one process, for a GPU's slow start")
+    piglit.set_defaults(batch=1)
     for suite in (piglit, cts):
         add_common_options(suite)
         suite.add_argument("--resume", action="store_true", help="run only what has no outcome in the output yet")
@@ -29,11 +35,40 @@ def parse_options() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def run_batches(tests: list[Test], record: Record, options: argparse.Namespace) -> list[Test]:
+    """Runs many tests in each process, and returns those that remain in doubt."""
+
+    def run_batch(batch: list[Test]) -> list[Test]:
+        start = time.monotonic()
+        passed = opencl_cts.passed_in_batch(batch, *execute(batch, {}, options.timeout))
+        for test in passed:
+            record.add(test.name, Outcome("passed", "", (time.monotonic() - start) / len(batch)), "")
+        return [test for test in batch if test not in passed]
+
+    groups = [list(group) for _, group in groupby(tests, key=lambda test: test.command[:-1])]
+    batches = [group[at : at + options.batch] for group in groups for at in range(0, len(group), options.batch)]
+    with ThreadPoolExecutor(options.jobs) as pool:
+        return [test for rest in pool.map(run_batch, batches) for test in rest]
+
+
+def forgive_stray_accesses(tests: list[Test], record: Record, options: argparse.Namespace) -> int:
+    """Other drivers let a test run on that goes past its buffers. Returns how many tests pass only then."""
+    for test in tests:
+        first = record.outcomes.get(test.name)
+        if first and first.status == "failed" and "error: out-of-bounds " in first.reason:
+            again, output = run(test, {"SPINIR_CHECK": "robust"}, options.timeout)
+            record.add(test.name, replace(again, reason=again.reason or first.reason), output)
+    return sum(record.status(test.name) == "passed" and record.outcomes[test.name].reason != "" for test in tests)
+
+
 def failing_on_pocl(tests: list[Test], options: argparse.Namespace) -> dict[str, str]:
     record = Record(options.output / "piglit-cl.pocl.jsonl")
-    run_all(
-        [test for test in tests if record.status(test.name) in (None, "unfinished")], piglit_cl.POCL, record, options
-    )
+    settings = {"OCL_ICD_VENDORS": str(piglit_cl.POCL)}
+    if due := [test for test in tests if record.status(test.name) in (None, "unfinished")]:
+        canary = next(test for test in piglit_cl.tests() if test.name == piglit_cl.CANARY)
+        if run(canary, settings, options.timeout)[0].status != "passed":
+            raise ValueError(f"PoCL does not work: it fails '{canary.name}'")
+        run_all(due, settings, record, options)
     statuses = {test.name: record.status(test.name) for test in tests}
     return {name: f"{status} on PoCL" for name, status in statuses.items() if status in ("failed", "skipped")}
 
@@ -49,7 +84,10 @@ def main() -> bool:
         raise ValueError("no test is chosen")
     expectations = read_expectations(expectations_file(options))
     record = Record(options.output / ".".join([options.suite, re.sub(r"\W", "_", device), "jsonl"]))
-    run_all([test for test in chosen if is_due(test, record, options)], None, record, options)
+    due = [test for test in chosen if is_due(test, record, options)]
+    run_all(run_batches(due, record, options) if options.batch > 1 else due, None, record, options)
+    if forgiven := forgive_stray_accesses(chosen, record, options):
+        print(f"{forgiven} tests go out of bounds, and pass only with SPINIR_CHECK=robust; see {record.path}")
 
     short = [test for test in chosen if record.status(test.name) not in ("passed", None)]
     if is_piglit:

@@ -38,6 +38,14 @@ def judge(code: int, output: str) -> tuple[Status, str]:
     return ("passed", "") if re.search(r"^PASSED", output, re.MULTILINE) else ("failed", "it reported no result")
 
 
+def passed_in_batch(batch: list[Test], code: int | None, output: str) -> list[Test]:
+    """Those that are known to have passed in one process."""
+    if code is not None and judge(code, output)[0] == "passed":
+        return batch
+    parts = dict(re.findall(r"^(\S+)\.\.\.\n(.*?)^\1 passed$", output, re.MULTILINE | re.DOTALL))
+    return [test for test in batch if test.command[-1] in parts and not SKIP.search(parts[test.command[-1]])]
+
+
 def tests(build: Path, suites: list[str], reduction: int | None) -> list[Test]:
     """`reduction` is by how much the quick modes thin out their values."""
     files = sorted(build.resolve().rglob("test_*"))

@@ -1,4 +1,4 @@
-"""Runs the tests of an OpenCL suite, each in a process, and keeps how they came out."""
+"""Runs the tests of an OpenCL suite, and keeps how they came out."""
 
 import json
 import os
@@ -20,7 +20,7 @@ COMPLAINT = re.compile(r"error|fail|mismatch|expecting|unable", re.IGNORECASE)
 @dataclass
 class Test:
     name: str  # The part before the first slash is its group.
-    command: list[str]
+    command: list[str]  # In a batch, the last word of each further test is appended.
     directory: Path
     judge: Callable[[int, str], tuple[Status, str]]  # From the exit status and the output to a status and its reason.
 
@@ -36,27 +36,34 @@ def first_line(pattern: re.Pattern[str], output: str) -> str:
     return next((line.strip()[:300] for line in output.splitlines() if pattern.search(line)), "")
 
 
-def run(test: Test, vendors: Path | None, timeout: float) -> tuple[Outcome, str]:
-    """Also returns the test's output. `vendors` names another driver than the environment does."""
-    start = time.monotonic()
+def execute(tests: list[Test], settings: dict[str, str], timeout: float) -> tuple[int | None, str]:
+    """Runs the tests in one process. Returns its exit status, None after a timeout, and its output."""
     with subprocess.Popen(
-        test.command,
-        cwd=test.directory,
-        env=os.environ | ({"OCL_ICD_VENDORS": str(vendors)} if vendors else {}),
+        [*tests[0].command, *(test.command[-1] for test in tests[1:])],
+        cwd=tests[0].directory,
+        env=os.environ | settings,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         process_group=0,
     ) as process:
         try:
-            output = process.communicate(timeout=timeout)[0].decode(errors="replace")
+            output = process.communicate(timeout=timeout)[0]
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGKILL)
-            output = process.communicate()[0].decode(errors="replace")
-            return Outcome("unfinished", f"stopped after {timeout:g} s", timeout), output
-    if process.returncode < 0:
-        return Outcome("failed", signal.strsignal(-process.returncode) or "crash", time.monotonic() - start), output
-    return Outcome(*test.judge(process.returncode, output), time.monotonic() - start), output
+            return None, process.communicate()[0].decode(errors="replace")
+    return process.returncode, output.decode(errors="replace")
+
+
+def run(test: Test, settings: dict[str, str], timeout: float) -> tuple[Outcome, str]:
+    """Also returns the test's output. `settings` join its environment."""
+    start = time.monotonic()
+    code, output = execute([test], settings, timeout)
+    if code is None:
+        return Outcome("unfinished", f"stopped after {timeout:g} s", timeout), output
+    if code < 0:
+        return Outcome("failed", signal.strsignal(-code) or "crash", time.monotonic() - start), output
+    return Outcome(*test.judge(code, output), time.monotonic() - start), output
 
 
 class Record:

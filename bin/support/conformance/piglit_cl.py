@@ -11,6 +11,7 @@ from piglit import HOME
 
 PROFILE = HOME / "tests" / "cl.xml.gz"
 POCL = Path("/etc/OpenCL/vendors/pocl.icd")
+CANARY = "custom/run simple kernel"
 RESULT = re.compile(r'^PIGLIT: \{"result": "(\w+)"', re.MULTILINE)
 
 

@@ -3,15 +3,14 @@
 import argparse
 import sys
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from pathlib import Path
 
 from outcomes import Record, Test, run
 
 
-def run_all(tests: list[Test], vendors: Path | None, record: Record, options: argparse.Namespace) -> None:
+def run_all(tests: list[Test], settings: dict[str, str] | None, record: Record, options: argparse.Namespace) -> None:
     pool = ThreadPoolExecutor(options.jobs)
     try:
-        futures = {pool.submit(run, test, vendors, options.timeout): test.name for test in tests}
+        futures = {pool.submit(run, test, settings or {}, options.timeout): test.name for test in tests}
         for count, future in enumerate(as_completed(futures), 1):
             record.add(futures[future], *future.result())
             if sys.stderr.isatty():

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "vtn/declarations.h"
+#include "vtn/work_items.h"
 
 namespace spinir::vtn {
 namespace {
@@ -134,6 +135,12 @@ void define_as_result(Translator& t, spv::Instruction op, Value value) {
 }  // namespace
 
 void handle(Translator& t, spv::CompositeExtract op) {
+  if (t.is_kernel() && op.indexes().size() == 1 && op.indexes()[0] >= 3) {
+    if (const auto beyond = value_past_last_dimension(t, op.composite())) {
+      const Type* type = t.vector(op.composite()).type->child(0);
+      return define_as_result(t, op, {type, t.b.imm(type->shape, *beyond)});
+    }
+  }
   define_as_result(t, op, extract(t, t.value(op.composite()), op.indexes()));
 }
 
@@ -202,7 +209,13 @@ void handle(Translator& t, spv::VectorShuffle op) {
 void handle(Translator& t, spv::VectorExtractDynamic op) {
   const Value& vector = t.vector(op.vector());
   // An index out of range gives an undefined value; the module is still valid.
-  define_as_result(t, op, {vector.type->child(0), t.b.vector_extract(vector.def, t.int_scalar(op.index()))});
+  Def* index = t.int_scalar(op.index());
+  Def* component = t.b.vector_extract(vector.def, index);
+  if (const auto beyond = value_past_last_dimension(t, op.vector())) {
+    Def* is_inside = t.b.ult(index, t.b.imm(index->shape, 3));
+    component = t.b.bcsel(is_inside, component, t.b.imm(component->shape, *beyond));
+  }
+  define_as_result(t, op, {vector.type->child(0), component});
 }
 
 void handle(Translator& t, spv::VectorInsertDynamic op) {

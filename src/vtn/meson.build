@@ -45,6 +45,7 @@ vtn_sources += files(
   'sampling.cpp',
   'vendor_groups.cpp',
   'work_graphs.cpp',
+  'work_items.cpp',
 )
 
 # Built-in functions.

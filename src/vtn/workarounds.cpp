@@ -27,6 +27,8 @@ constexpr WorkaroundInfo kWorkarounds[] = {
      "OpReturn follows OpEmitMeshTasksEXT, which has ended the block already"},
     {Workaround::discard_is_demote, "discard_is_demote",
      "HLSL's discard is written as OpKill, although derivatives must still work after it"},
+    {Workaround::unchecked_work_item_dimension, "unchecked_work_item_dimension",
+     "get_global_id(i) and its like become a component of a vector, although OpenCL C defines them for every i"},
 };
 
 bool always(const spv::Module&) { return true; }
@@ -53,6 +55,8 @@ constexpr Trigger kTriggers[] = {
     {Workaround::blank_workgroup_initializer, kLinker, 0, kLatest, Environment::opencl},
     // Until October 2021 the linker wrote its id in the half that is meant for the version.
     {Workaround::blank_workgroup_initializer, kReserved, kLinker, kLinker, Environment::opencl},
+    {Workaround::unchecked_work_item_dimension, kLlvmTranslator, 0, kLatest, Environment::opencl},
+    {Workaround::unchecked_work_item_dimension, kLinker, 0, kLatest, Environment::opencl},
     {Workaround::return_after_emit_mesh_tasks, kGlslang, 0, 10},
     {Workaround::return_after_emit_mesh_tasks, kShaderc, 0, 10},
     {Workaround::return_after_emit_mesh_tasks, kClay, 0, 17},

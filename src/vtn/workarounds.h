@@ -15,6 +15,7 @@ enum class Workaround : uint8_t {
   blank_workgroup_initializer = 1 << 1,
   return_after_emit_mesh_tasks = 1 << 2,
   discard_is_demote = 1 << 3,
+  unchecked_work_item_dimension = 1 << 4,
 };
 SPINIR_FLAGS(Workaround)
 

@@ -38,6 +38,14 @@ uint32_t index_or(const Instr& instr, Index index, uint32_t fallback) {
   return value ? *value : fallback;
 }
 
+bool is_in_packed_struct(const Def* deref) {
+  while (deref->op == Op::deref_struct || deref->op == Op::deref_array) {
+    deref = deref->src(0);
+    if (has(deref->type()->flags, TypeFlags::packed)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::optional<LoweredAccess> LoweredAccess::of(const Instr& instr) {
@@ -77,7 +85,9 @@ Def* AccessBuilder::emit(const Instr& original, const Address& address, Def* val
                         shape,
                         value,
                         index_or(original, Index::write_mask, 0),
-                        declared != 0 ? declared : shape.bits / 8U};
+                        declared != 0                          ? declared
+                        : is_in_packed_struct(original.src(0)) ? 1
+                                                               : shape.bits / 8U};
   const bool is_strided = is_plain && type->is(TypeKind::vector) && type->step() != shape.bits / 8U;
   Def* result = is_strided ? emit_components(request, address, type->step()) : emit_anywhere(request, address);
   return is_boolean && !value ? b_.ine(result, b_.imm(8, 0)) : result;

@@ -180,7 +180,9 @@ TEST_F(Compiler, ObjectsAndLibrariesLink) {
   EXPECT_EQ(linked({user, library}).type, BinaryType::executable);
   EXPECT_EQ(run({user, library}), Values{20});
   EXPECT_HAS(error_of([&] { describe({user}); }), "nothing defines the function f");
-  EXPECT_HAS(error_of([&] { describe({user, user, library}); }), "linking failed");
+  EXPECT_HAS(error_of([&] { describe({user, library, compile("int f(int x) { return x; }")}); }),
+             "f is defined more than once");
+  EXPECT_HAS(error_of([&] { describe({user, compile("float f(void) { return 0; }")}); }), "linking failed");
 }
 
 TEST_F(Compiler, TheBinaryDescribesItsKernels) {

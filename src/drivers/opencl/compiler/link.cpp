@@ -48,7 +48,24 @@ class LineFiles {
   std::map<std::string, uint32_t, std::less<>> numbers_;
 };
 
+// The linker notices a second definition only where a third module imports the name.
+void refuse_second_definitions(std::span<const Binary* const> inputs) {
+  Facts::Names exported;
+  for (const Binary* input : inputs) {
+    const Index index(input->words);
+    for (const spv::Instruction op : index.module.instructions()) {
+      const spv::Annotation* linkage = index.module.find(op.result_id(), spv::Decoration::LinkageAttributes);
+      if (!linkage) continue;
+      spv::Operands operands = linkage->operands();
+      const std::string_view name = operands.string();
+      if (operands.next<spv::LinkageType>() == spv::LinkageType::Export)
+        require(exported.emplace(name).second, "linking failed: ", name, " is defined more than once");
+    }
+  }
+}
+
 Binary run_linker(std::span<const Binary* const> inputs) {
+  refuse_second_definitions(inputs);
   // Even an executable keeps its exports and imports: translation passes over what no kernel uses.
   std::vector<std::string> arguments{
       "--create-library", "--allow-partial-linkage", "--allow-pointer-mismatch", "--use-highest-version", "-o", "-"};

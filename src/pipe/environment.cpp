@@ -17,8 +17,12 @@ ShaderOptions checks_from_environment() {
   ShaderOptions options;
   for (std::string_view list = setting("SPINIR_CHECK"); !list.empty();) {
     const std::string_view check = list.substr(0, list.find(','));
-    require(check == "races" || check == "uninit", "SPINIR_CHECK takes races and uninit, not '", check, "'");
-    (check == "races" ? options.check_races : options.check_uninit) = true;
+    if (check == "robust") {
+      options.robust_buffers = options.robust_images = true;
+    } else {
+      require(check == "races" || check == "uninit", "SPINIR_CHECK takes races, uninit and robust, not '", check, "'");
+      (check == "races" ? options.check_races : options.check_uninit) = true;
+    }
     list.remove_prefix(std::min(check.size() + 1, list.size()));
   }
   if (const std::string_view limit = setting("SPINIR_STEP_LIMIT"); !limit.empty()) {

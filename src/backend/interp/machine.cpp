@@ -191,7 +191,8 @@ Machine::Window Machine::open_window(const Step& step, unsigned lane, Pointer po
   const auto offset = static_cast<uint64_t>(offset_of(resolved));
   const uint64_t starts = size <= target->size ? target->size - size + 1 : 0;
   if (offset >= starts) {
-    const bool is_buffer = target->mode == nir::Mode::ubo || target->mode == nir::Mode::ssbo;
+    const bool is_buffer =
+        target->mode == nir::Mode::ubo || target->mode == nir::Mode::ssbo || target->role == Object::Role::argument;
     if (job_.options.robust_buffers && is_buffer && target->is_bound) return {};
     fault(step.origin, lane, describe_bad_access(*target, offset_of(resolved), size, use));
   }

@@ -170,7 +170,7 @@ TEST_F(Compiler, MacrosFollowTheDevice) {
 }
 
 TEST_F(Compiler, ObjectsAndLibrariesLink) {
-  const std::string twice = "inline int twice(int x) { return 2 * x; }\n";
+  const std::string twice = "inline int twice(int x) { return __builtin_rotateleft32(x, 1); }\n";
   const Binary user = compile(storing("f(twice(base))", twice + "int f(int); extern constant int base;"));
   const Binary library = linked(
       {compile(twice + "int f(int x) { return twice(x) + get_global_id(0); }"), compile("constant int base = 5;")},

@@ -158,15 +158,20 @@ void remove_debug_instructions(const spv::Module& module, Editor& editor) {
   }
 }
 
-// A C99 inline definition arrives as an import with a body. It serves unless another unit has the external definition.
-void keep_inline_definitions(const spv::Module& module, Editor& editor) {
+bool has_body(spv::Instruction function) {
+  while (!function.is<spv::Label>() && !function.is<spv::FunctionEnd>()) function = function.next();
+  return function.is<spv::Label>();
+}
+
+// Any number of units may have these: a C99 inline definition, which arrives as an import with a body, and the
+// functions that the translator makes of LLVM's intrinsics.
+void share_definitions(const spv::Module& module, Editor& editor) {
   for (const spv::Function function : module.functions) {
     const spv::Annotation* linkage = module.find(function.result(), spv::Decoration::LinkageAttributes);
-    if (!linkage) continue;
+    if (!linkage || !has_body(function)) continue;
     uint32_t& type = editor.words(linkage->instruction).back();
-    spv::Instruction next = function.next();
-    while (!next.is<spv::Label>() && !next.is<spv::FunctionEnd>()) next = next.next();
-    if (spv::LinkageType{type} != spv::LinkageType::Import || !next.is<spv::Label>()) continue;
+    if (spv::LinkageType{type} != spv::LinkageType::Import && !linkage->operands().string().starts_with("spirv."))
+      continue;
     type = static_cast<uint32_t>(spv::LinkageType::LinkOnceODR);
     editor.add_extension("SPV_KHR_linkonce_odr");
   }
@@ -184,7 +189,7 @@ Binary compile_source(const Language& language, std::string_view source, std::sp
   const Index index(translated.words);
   Editor editor(index.module);
   remove_debug_instructions(index.module, editor);
-  keep_inline_definitions(index.module, editor);
+  share_definitions(index.module, editor);
   Facts facts;
   facts.apply(options);
   for (const spv::EntryPointInfo& kernel : index.module.entry_points) facts.from_source.emplace(kernel.name);

@@ -162,6 +162,8 @@ void Features::require_for_narrow_types(const Writer& writer) {
   for_each_live(writer, [&](const Inst& inst) {
     present |= inst.narrow;
     if (!only_moves(inst.op)) computed |= narrow_values_in(inst);
+    // spirv-val counts the cast of a pointer as a use of what it points to.
+    if (inst.is(spv::Op::Bitcast) && inst.type->is(spv::Op::TypePointer)) computed |= inst.type->arg(1)->narrow;
     const Inst* memory = memory_of(inst);
     for (const Narrow kind : {Narrow::int8, Narrow::int16, Narrow::float16}) {
       if (!memory || !has(memory->arg(1)->narrow, kind)) continue;

@@ -4,3 +4,4 @@ spirv_backend_test = executable(
   dependencies: [tools_common_dep, vtn_cases_dep, gtest_dep],
 )
 test('spirv-backend', spirv_backend_test, protocol: 'gtest', timeout: 300)
+subdir('kernels')

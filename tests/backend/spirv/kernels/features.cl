@@ -48,11 +48,11 @@ kernel void large_arguments(global ulong* out, ulong16 a, char b, ulong16 c, con
 }
 
 typedef struct {
-  short entries[100];
+  short entries[200];
 } Table;
 
 kernel void indexed_argument(global long* out, Padded a, Table b) {
-  out[ID] = a.table[ID % 7] + a.wide + a.tag + b.entries[ID % 100];
+  out[ID] = a.table[ID % 7] + a.wide + a.tag + b.entries[ID % 200];
 }
 
 kernel void changed_argument(global Padded* out, Padded a) {

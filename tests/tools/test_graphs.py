@@ -58,13 +58,16 @@ def subdivide(pixels, left, top, whole, remaining):
 class GraphTest(running.RunTest):
     options = ("--check", "races,uninit")
 
+    def path_of(self, source):
+        return self.write("graph.spvasm", source.text()) if isinstance(source, Graph) else source
+
     def launch(self, source, *arguments, status=0):
-        """Returns what is printed on standard error. A graph is given as its file, or as a Graph."""
-        path = self.write("graph.spvasm", source.text()) if isinstance(source, Graph) else source
-        return self.spinir_run(path, *self.options, *arguments, status=status)[1]
+        """Returns what is printed on standard error."""
+        return self.spinir_run(self.path_of(source), *self.options, *arguments, status=status)[1]
 
     def least_scratch(self, source, *arguments):
-        errors = self.launch(source, *arguments, "--scratch", "1", status=1)
+        """It is the same on every device."""
+        errors = self.spinir_run(self.path_of(source), *arguments, "--scratch", "1", status=1)[1]
         return re.search(r"the graph needs (\d+) bytes of scratch memory, and has 1", errors)[1]
 
     def check(self, source, arguments, slot, expected):
@@ -86,7 +89,7 @@ class GraphTest(running.RunTest):
 
     def recompiled(self, source):
         """The module as it is, and after the optimiser and the SPIR-V back end."""
-        path = self.write("whole.spvasm", source.text()) if isinstance(source, Graph) else source
+        path = self.path_of(source)
         self.execute(os.environ["SPIRV2NIR"], path, "--optimize", "--emit", "spirv", "-o", "again.spv")
         return [path, "again.spv"]
 
@@ -172,6 +175,7 @@ class Features(GraphTest):
     def test_a_grid_of_two_shorts(self):
         graph = Graph().node("a", "add %u0 %u1", modes=[], element="Short")
         self.counts(graph, "7,3,5,7,2,2", [19])
+        self.counts(graph, "7,300,2", [600])
 
     def test_writing_the_input_leaves_the_grid(self):
         body = f"%grid = OpAccessChain %word_ptr %in %u0 %u0 %u0\nOpAtomicStore %grid %u1 %u0 %u1\n{self.MARK}"

@@ -19,6 +19,18 @@ void check_limits(const nir::graph::Node& node, const nir::graph::Payloads& payl
          " payloads, or of 4 GiB");
 }
 
+void describe_grid(CompiledNode& compiled, const nir::graph::Node& node, const DeviceInfo& device) {
+  if (!device.int64_atomics)
+    fail(ErrorCode::unsupported, "the dynamic grid of the node ", node.id, " needs a device with 64-bit atomics");
+  const auto [offset, type] = find_grid_member(node.input, std::pmr::new_delete_resource()).value();
+  const nir::Shape shape = type->shape;
+  require(type->is_scalar_or_vector() && shape.bits >= 8 && shape.bits <= 32 && shape.components <= 3,
+          "a grid cannot be a ", type);
+  compiled.grid_offset = offset;
+  compiled.grid_shape = shape;
+  std::fill(compiled.grid.begin() + shape.components, compiled.grid.end(), 1);
+}
+
 CompiledNode describe(const nir::graph::Node& node, const DeviceInfo& device) {
   check_limits(node, node.input);
   for (const nir::graph::Output& output : node.outputs) check_limits(node, output.payloads);
@@ -39,8 +51,7 @@ CompiledNode describe(const nir::graph::Node& node, const DeviceInfo& device) {
   if (node.launch == LaunchKind::fixed && (compiled.grid != node.grid || volume(compiled.grid) > kMaxGridGroups))
     fail(ErrorCode::limit, "the grid of the node ", node.id, " is past the limit of ", kMaxGridGroups,
          " workgroups, or of ", kMaxGrid[1], " along y or z");
-  if (node.launch == LaunchKind::dynamic && !device.int64_atomics)
-    fail(ErrorCode::unsupported, "the dynamic grid of the node ", node.id, " needs a device with 64-bit atomics");
+  if (node.launch == LaunchKind::dynamic) describe_grid(compiled, node, device);
   return compiled;
 }
 
@@ -127,7 +138,7 @@ Graph::Graph(Device& device, std::vector<NodeSource> sources) {
     const auto shader_of = [](const NodeSource& source) { return source.shader.get(); };
     by_number.push_back(&*std::ranges::find(sources, &node.entry->function->shader, shader_of));
     if (node.launch == LaunchKind::dynamic)
-      program->nodes[i].grid_lister = device.create_shader(make_grid_lister(*program, i, node, queue_of(graph, i)), {});
+      program->nodes[i].grid_lister = device.create_shader(make_grid_lister(*program, i, queue_of(graph, i)), {});
     lower_node(*by_number[i]->shader, graph, i, *program);
     nir::validate(*by_number[i]->shader);
   }

@@ -47,7 +47,7 @@ class Prologue {
     }
     store(state_.num_inputs, number(b_, 1));
     if (node.launch == LaunchKind::coalescing) return take_batch(group, node.batch_size);
-    if (node.launch == LaunchKind::dynamic) return search_grids(group);
+    if (node.launch == LaunchKind::dynamic) return find_grid(group);
     const Var from_first = iadd(group, frame_.argument(b_, Argument::first_group, 32));
     const Var payload = iadd(udiv(from_first, volume(node.grid)), frame_.argument(b_, Argument::first_payload, 32));
     const Var grid = triple(b_, node.grid);
@@ -56,9 +56,11 @@ class Prologue {
 
  private:
   void take_place(const Var& payload, const Var& grid, const Var& place) {
-    const Var row = udiv(place, grid[0]);
+    // Dividing by a dynamic grid is slow, so it is left out along the axes that can only be 1.
+    const Extent& most = frame_.node().grid;
+    const Var row = most[1] == 1 && most[2] == 1 ? number(b_, 0) : Var(udiv(place, grid[0]));
     const Var x = isub(place, imul(row, grid[0]));
-    const Var z = udiv(row, grid[1]);
+    const Var z = most[2] == 1 ? number(b_, 0) : Var(udiv(row, grid[1]));
     const Var y = isub(row, imul(z, grid[1]));
     store(frame_.payload, payload);
     store(frame_.group_id, triple(x, y, z));
@@ -73,10 +75,26 @@ class Prologue {
     store(state_.num_inputs, umin(isub(frame_.argument(b_, Argument::num_payloads, 32), first), size));
   }
 
-  // The last entry that starts at or before the workgroup. An empty grid starts where the next one does.
-  void search_grids(const Var& group) {
+  void find_grid(const Var& group) {
     const Var first = frame_.argument(b_, Argument::first_group, 64);
     const Var wanted = iadd(first, resized(group, 64));
+    const Var only_grid = frame_.argument(b_, Argument::only_grid, 64);
+    const Var first_key = number(b_, 0, 64);
+    push_if(ieq(only_grid, 0));
+    const Var entry = search_list(wanted);
+    Def* listed_key = load_word(entry, offsetof(GridEntry, key), 64).def();
+    Def* listed_grid = load_word(entry, offsetof(GridEntry, x), 64).def();
+    b_.pop();
+    const Var key(b_, b_.if_phi(listed_key, first_key.def()));
+    const Var halves(b_, b_.unpack_64_2x32(b_.if_phi(listed_grid, only_grid.def())));
+    const Var y = halves[1] & UINT16_MAX;
+    const Var grid = triple(halves[0], y, ushr(halves[1], kShortBits));
+    const Var payload = resized(key, 32) & kMaxQueueCapacity;
+    take_place(payload, grid, resized(isub(wanted, ushr(key, kPayloadBits)), 32));
+  }
+
+  /// The address of the last entry that starts at or before the workgroup. An empty grid starts where the next does.
+  Var search_list(const Var& wanted) {
     const Var list = frame_.argument(b_, Argument::grids, 64);
     nir::Variable* low = b_.function().add_local(nir::scalar_type(BaseType::uint32));
     nir::Variable* length = b_.function().add_local(nir::scalar_type(BaseType::uint32));
@@ -94,15 +112,7 @@ class Prologue {
     store(low, bcsel(uge(wanted, ushr(tried, kPayloadBits)), middle, start));
     store(length, isub(left, half));
     b_.pop();
-
-    const Var entry = element_address(list, load(b_, low), sizeof(GridEntry));
-    const Var key = load_word(entry, 0, 64);
-    const Var x = load_word(entry, offsetof(GridEntry, x));
-    const Var others = load_word(entry, offsetof(GridEntry, y));
-    const Var y = others & UINT16_MAX;
-    const Var grid = triple(x, y, ushr(others, kShortBits));
-    const Var payload = resized(key, 32) & kMaxQueueCapacity;
-    take_place(payload, grid, resized(isub(wanted, ushr(key, kPayloadBits)), 32));
+    return element_address(list, load(b_, low), sizeof(GridEntry));
   }
 
   Builder b_;
@@ -126,16 +136,14 @@ Def* lower_system_value(Builder& b, const nir::Instr& instr, const Frame& frame,
 }
 
 /// A grid past its limits is a fault, and counts as empty.
-std::array<Var, 3> read_grid(Frame& frame, const Var& payload, const nir::graph::GridMember& member) {
+std::array<Var, 3> read_grid(Frame& frame, const Var& payload) {
   Builder& b = payload.builder();
-  const nir::Shape shape = member.type->shape;
-  require(member.type->is_scalar_or_vector() && shape.bits >= 8 && shape.bits <= 32, "a grid cannot be a ",
-          member.type);
+  const nir::Shape shape = frame.node().grid_shape;
   std::array<Var, 3> grid;
   for (unsigned axis = 0; axis < 3; ++axis) {
     grid[axis] = number(b, 1);
     if (axis >= shape.components) continue;
-    const Var size = resized(load_word(payload, member.offset + axis * shape.bits / 8, shape.bits), 32);
+    const Var size = resized(load_word(payload, frame.node().grid_offset + axis * shape.bits / 8, shape.bits), 32);
     const Var limit = number(b, frame.node().grid[axis]);
     const Var is_past = ult(limit, size);
     frame.fault_if(is_past, size, limit, [axis](uint32_t value, uint32_t most) {
@@ -159,8 +167,7 @@ GroupState lower_launch(nir::Shader& shader, Frame& frame, const nir::graph::Nod
 }
 
 // One atomic gives a payload both its place in the list and its first workgroup, so the two ascend together.
-nir::ShaderPtr make_grid_lister(Program& program, uint32_t number_in_graph, const nir::graph::Node& node,
-                                uint32_t queue) {
+nir::ShaderPtr make_grid_lister(Program& program, uint32_t number_in_graph, uint32_t queue) {
   nir::ShaderPtr shader = nir::Shader::create();
   nir::Function* function = shader->add_function("list_grids");
   shader->add_entry_point(function->name, nir::Stage::compute, function);
@@ -173,7 +180,7 @@ nir::ShaderPtr make_grid_lister(Program& program, uint32_t number_in_graph, cons
   store(frame.group_id, triple(b, {0, 0, 0}));
 
   const Var address = element_address(frame.argument(b, Argument::payloads, 64), payload, program.queues[queue].stride);
-  const auto [x, y, z] = read_grid(frame, address, find_grid_member(node.input, shader->memory()).value());
+  const auto [x, y, z] = read_grid(frame, address);
   const Var area = resized(imul(y, z), 64);
   const Var groups = imul(area, resized(x, 64));
   const Var zero = number(b, 0);

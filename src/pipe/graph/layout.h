@@ -52,13 +52,14 @@ enum class Argument : uint8_t {
   payloads,       ///< The address of the batch.
   grids,          ///< Of its GridEntry list.
   finish_counts,  ///< Of a word for each payload.
+  only_grid,      ///< The second half of a GridEntry, if the batch is one payload and needs no list. Otherwise zero.
   num_payloads,
   first_payload,  ///< Where this launch starts in the batch.
   first_group,    ///< In that payload's grid, or among all workgroups if the grids are dynamic.
   num_groups,     ///< Of this launch.
   remaining_levels,
 };
-constexpr unsigned kNumArguments = 10;
+constexpr unsigned kNumArguments = 11;
 
 /// It depends on nothing but the size, which is all that a sender and a receiver must agree on.
 constexpr uint32_t payload_stride(uint32_t size) { return size <= 4 ? 4 : (size + 7) & ~7U; }

@@ -42,8 +42,7 @@ struct GroupState {
 GroupState lower_launch(nir::Shader& shader, Frame& frame, const nir::graph::Node& node);
 
 /// A shader that writes the GridEntry list of a batch, with an invocation for each payload.
-nir::ShaderPtr make_grid_lister(Program& program, uint32_t number_in_graph, const nir::graph::Node& node,
-                                uint32_t queue);
+nir::ShaderPtr make_grid_lister(Program& program, uint32_t number_in_graph, uint32_t queue);
 
 // lower.cpp
 

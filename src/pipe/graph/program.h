@@ -39,6 +39,9 @@ struct CompiledNode {
   LaunchKind launch{};
   Extent grid{};  ///< The fixed one, or the bound on a dynamic one.
   uint32_t payload_size = 0;
+  // Where the payload has a dynamic grid.
+  uint32_t grid_offset = 0;
+  nir::Shape grid_shape{};
   uint32_t batch_size = 1;  ///< How many payloads a coalescing workgroup takes.
   bool is_api_entry = false;
   bool finishes_writing = false;

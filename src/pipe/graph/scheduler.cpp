@@ -2,6 +2,7 @@
 // as are sure to fit, and runs the queues after it to make room, so no payload is ever turned away.
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "pipe/checks.h"
 #include "pipe/graph/lower.h"
@@ -21,9 +22,10 @@ Bytes bytes_of(const Value& value) {
 struct QueueState {
   uint32_t base = 0;
   uint32_t filled = 0;
-  uint64_t promised = 0;  ///< How many more the launches since the last report may have added.
-  uint32_t level = 0;     ///< Of recursion, for the payloads from `base` on.
-  bool is_stale = false;  ///< Whether the device's count differs from `filled`.
+  uint64_t promised = 0;               ///< How many more the launches since the last report may have added.
+  uint32_t level = 0;                  ///< Of recursion, for the payloads from `base` on.
+  bool is_stale = false;               ///< Whether the device's count differs from `filled`.
+  const std::byte* on_host = nullptr;  ///< A copy of the payload at `base`.
 };
 
 /// Payloads that run together.
@@ -32,6 +34,15 @@ struct PayloadBatch {
   uint32_t first;
   uint32_t count;
   uint32_t remaining_levels;
+  const std::byte* on_host;  ///< A copy of the first, if the host has one.
+};
+
+/// The workgroups of one node for a batch.
+struct Work {
+  uint32_t node;
+  const PayloadBatch& batch;
+  uint64_t groups = 0;
+  uint64_t only_grid = 0;
 };
 
 class Scheduler {
@@ -141,6 +152,8 @@ class Scheduler {
       const uint32_t count = std::min<uint64_t>(seed.count - done, room(seed.node));
       const uint64_t stride = program_.queues[seed.node].stride;
       copy_payloads(seed, done, count, layout_.queues[seed.node].payloads + known.filled * stride);
+      if (known.filled == 0 && !seed.payloads.buffer && seed.payloads.host)
+        known.on_host = seed.payloads.host + seed.payloads.offset + done * seed.stride;
       known.filled += count;
       known.is_stale = true;
       done += count;
@@ -155,7 +168,7 @@ class Scheduler {
     if (known.promised != 0) report();
     if (known.filled == known.base) return;
     const PayloadBatch batch{queue, known.base, known.filled - known.base,
-                             program_.queues[queue].levels - known.level - 1};
+                             program_.queues[queue].levels - known.level - 1, std::exchange(known.on_host, nullptr)};
     known.base = known.filled;
     ++known.level;
     for (const uint32_t node : program_.queues[queue].nodes) run_node(node, batch);
@@ -167,12 +180,12 @@ class Scheduler {
 
   void run_node(uint32_t number, const PayloadBatch& batch) {
     const CompiledNode& node = program_.nodes[number];
-    const uint64_t total = count_groups(number, batch);
+    const Work work = count_groups(number, batch);
     if (node.finishes_writing)
       fill(layout_.queues[batch.queue].finish_counts + batch.first * sizeof(uint32_t), uint32_t{0}, batch.count);
-    for (uint64_t done = 0; done < total;) {
-      const uint64_t groups = make_room(node, std::min(total - done, kMaxLaunchGroups));
-      launch_node(number, batch, done, groups);
+    for (uint64_t done = 0; done < work.groups;) {
+      const uint64_t groups = make_room(node, std::min(work.groups - done, kMaxLaunchGroups));
+      launch_node(work, done, groups);
       done += groups;
     }
   }
@@ -195,27 +208,57 @@ class Scheduler {
 
   // NOLINTEND(misc-no-recursion)
 
-  uint64_t count_groups(uint32_t number, const PayloadBatch& batch) {
+  uint64_t offset_of(const PayloadBatch& batch) const {
+    return layout_.queues[batch.queue].payloads + uint64_t{batch.first} * program_.queues[batch.queue].stride;
+  }
+
+  /// The grid of the first payload. Empty if it is past a limit, which the lister is left to report.
+  std::optional<Extent> read_grid(const CompiledNode& node, const PayloadBatch& batch) {
+    const size_t step = node.grid_shape.bits / 8;
+    const size_t size = step * node.grid_shape.components;
+    std::array<std::byte, sizeof(Extent)> bytes{};
+    if (batch.on_host) {
+      std::memcpy(bytes.data(), batch.on_host + node.grid_offset, size);
+    } else {
+      pending_.emplace_back(Copy{{nullptr, bytes.data()}, scratch(offset_of(batch) + node.grid_offset), {size, 1, 1}});
+      flush();
+    }
+    Extent grid{1, 1, 1};
+    for (unsigned axis = 0; axis < node.grid_shape.components; ++axis) {
+      std::memcpy(&grid[axis], &bytes[axis * step], step);
+      if (grid[axis] > node.grid[axis]) return std::nullopt;
+    }
+    return volume(grid) <= kMaxGridGroups ? std::optional(grid) : std::nullopt;
+  }
+
+  Work count_groups(uint32_t number, const PayloadBatch& batch) {
     const CompiledNode& node = program_.nodes[number];
-    if (node.launch == LaunchKind::fixed) return batch.count * volume(node.grid);
-    if (node.launch == LaunchKind::coalescing) return (batch.count - 1) / node.batch_size + 1;
+    if (node.launch == LaunchKind::fixed) return {number, batch, batch.count * volume(node.grid)};
+    if (node.launch == LaunchKind::coalescing) return {number, batch, (batch.count - 1) / node.batch_size + 1};
+    if (const std::optional<Extent> grid = batch.count == 1 ? read_grid(node, batch) : std::nullopt) {
+      const auto& [x, y, z] = *grid;
+      const GridEntry entry{0, x, static_cast<uint16_t>(y), static_cast<uint16_t>(z)};
+      return {number, batch, volume(*grid), std::bit_cast<std::array<uint64_t, 2>>(entry)[1]};
+    }
     fill(record_offset(batch.queue) + offsetof(QueueRecord, grids), uint64_t{0});
     pending_.emplace_back(
         Launch{.shader = node.grid_lister,
                .grid = Grid::of_groups({(batch.count - 1) / kListerSize + 1, 1, 1}, {kListerSize, 1, 1}),
-               .push_constants = bytes_of(arguments_for(node, batch, 0, 0))});
+               .push_constants = bytes_of(arguments_for({number, batch}, 0, 0))});
     report();
-    return record(batch.queue).grids >> kPayloadBits;
+    return {number, batch, record(batch.queue).grids >> kPayloadBits};
   }
 
-  std::array<uint64_t, kNumArguments> arguments_for(const CompiledNode& node, const PayloadBatch& batch, uint64_t first,
-                                                    uint64_t groups) const {
+  std::array<uint64_t, kNumArguments> arguments_for(const Work& work, uint64_t first, uint64_t groups) const {
+    const CompiledNode& node = program_.nodes[work.node];
+    const PayloadBatch& batch = work.batch;
     std::array<uint64_t, kNumArguments> values{};
     const auto set = [&](Argument which, uint64_t value) { values[static_cast<unsigned>(which)] = value; };
     const ScratchLayout::Place& place = layout_.queues[batch.queue];
     set(Argument::scratch, address(0));
     set(Argument::spill, address(layout_.spill));
-    set(Argument::payloads, address(place.payloads + uint64_t{batch.first} * program_.queues[batch.queue].stride));
+    set(Argument::payloads, address(offset_of(batch)));
+    set(Argument::only_grid, work.only_grid);
     set(Argument::grids, address(place.grids + batch.first * sizeof(GridEntry)));
     set(Argument::finish_counts, address(place.finish_counts + batch.first * sizeof(uint32_t)));
     set(Argument::num_payloads, batch.count);
@@ -240,22 +283,20 @@ class Scheduler {
     known.promised += groups * flow.per_group;
   }
 
-  void launch_node(uint32_t number, const PayloadBatch& batch, uint64_t first, uint64_t groups) {
-    const CompiledNode& node = program_.nodes[number];
+  void launch_node(const Work& work, uint64_t first, uint64_t groups) {
+    const CompiledNode& node = program_.nodes[work.node];
     for (const Flow& flow : node.flows) promise(flow, groups);
-    Launch launch{.shader = node.shader,
-                  .grid = Grid::of_groups({static_cast<uint32_t>((groups - 1) / node.packing + 1), 1, 1}, node.local),
-                  .bindings = state_.bindings,
-                  .push_constants = state_.push_constants,
-                  .print = state_.print};
-    const Bytes arguments = bytes_of(arguments_for(node, batch, first, groups));
+    Launch launch = state_;
+    launch.shader = node.shader;
+    launch.grid = Grid::of_groups({static_cast<uint32_t>((groups - 1) / node.packing + 1), 1, 1}, node.local);
+    const Bytes arguments = bytes_of(arguments_for(work, first, groups));
     launch.push_constants.resize(node.arguments_offset);
     launch.push_constants.insert(launch.push_constants.end(), arguments.begin(), arguments.end());
-    if (dispatch_.trace) dispatch_.trace({number, batch.count, groups});
+    if (dispatch_.trace) dispatch_.trace({work.node, work.batch.count, groups});
     needs_report_ |= node.can_fault;
     if (program_.checks) flush();
     pending_.emplace_back(std::move(launch));
-    if (program_.checks) run_checked(node, batch, first);
+    if (program_.checks) run_checked(node, work.batch, first);
   }
 
   // A shader goes on after a fault of its own, and what the device then finds may be a mere consequence.

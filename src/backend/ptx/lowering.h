@@ -47,6 +47,9 @@ bool unroll_partly(nir::Shader& shader);
 /// Gives a phi of generic pointers the mode that all of them come from.
 bool infer_address_spaces(nir::Shader& shader);
 
+/// Marks the loads from each `restrict` argument that the kernel neither writes through nor hands on.
+void mark_unchanging_loads(nir::Shader& shader);
+
 /// Turns a[i + c] into (&a[i])[c], for lower_explicit_io() to take next. `in_buffers` includes uniform and storage
 /// buffers, where it relies on the index being in bounds.
 bool split_indices(nir::Shader& shader, bool in_buffers);

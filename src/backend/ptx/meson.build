@@ -32,6 +32,7 @@ core_sources += files(
   'split_indices.cpp',
   'tables.cpp',
   'texels.cpp',
+  'unchanging.cpp',
   'unroll.cpp',
   'warp_ops.cpp',
 )

@@ -53,6 +53,7 @@ void restructure(Shader& shader, const Options& options) {
   if (options.optimize && unroll_partly(shader)) unroll();
   lower_workgroup_ops(shader, kMostThreads / kWarpSize);
   infer_address_spaces(shader);
+  if (options.optimize) mark_unchanging_loads(shader);
 }
 
 bool has_whole_warps(const Launch& launch) {

@@ -143,6 +143,30 @@ class Text(PtxTest):
         kernel.keep(32, f"@load_deref ({first})")
         self.assertNotIn("ld.global.nc", self.emit(kernel))
 
+    def test_only_a_restrict_argument_that_is_never_written_is_read_through_the_cache(self):
+        def cached_loads(access, ending):
+            text = f"""environment: opencl
+                decl_function f (ptr.global<uint> {access}, ptr.global<uint>)
+                entry_point kernel main = f
+                impl f {{
+                  ptr.global %first = @load_param (param_idx=0)
+                  ptr.global %second = @load_param (param_idx=1)
+                  ptr %in = deref_cast %first (global uint)
+                  ptr %out = deref_cast %second (global uint)
+                  32 %x = @load_deref (%in)
+                  ptr %next = deref_ptr_as_array &%in[%x]
+                  32 %y = @load_deref (%out)
+                  1 %less = ult %x, %y
+                  ptr.global %either = bcsel %less, %next, %out
+                  ptr %mixed = deref_cast %either (global uint)
+                  @store_deref ({ending}, %x)
+                }}"""
+            return self.emit(self.write("cached.nir", text)).count("ld.global.nc")
+
+        self.assertEqual(cached_loads("(access=restrict)", "%out"), 1)
+        for access, target in [("", "%out"), ("(access=restrict)", "%next"), ("(access=restrict)", "%mixed")]:
+            self.assertEqual(cached_loads(access, target), 0)
+
     def test_a_name_stays_text(self):
         self.assertIn(".entry k_a___ret__(", self.emit(Kernel(r'"a(){ret;\n"')))
 

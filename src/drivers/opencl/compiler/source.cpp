@@ -42,8 +42,8 @@ Arguments clang_arguments(const Language& language, const Options& options) {
                       "-finclude-default-header", "-fdeclare-opencl-builtins",
                       // No pass of LLVM's runs, since they make integers and intrinsics that the translator lacks. At
                       // -O0 clang would forbid inlining, and leave out the bodies of inline functions.
-                      "-O1", "-disable-llvm-passes", "-disable-lifetime-markers", "-relaxed-aliasing", "-disable-free",
-                      "-ferror-limit", "20", "-fdebug-compilation-dir=.", "-I."};
+                      "-O1", "-funroll-loops", "-disable-llvm-passes", "-disable-lifetime-markers", "-relaxed-aliasing",
+                      "-disable-free", "-ferror-limit", "20", "-fdebug-compilation-dir=.", "-I."};
   arguments.push_back(concat("-cl-std=CL", options.c_version / 100, ".", options.c_version / 10 % 10));
   const bool keeps_lines = language.source_lines || options.debug_info;
   arguments.emplace_back(keeps_lines ? "-debug-info-kind=line-tables-only" : "-discard-value-names");

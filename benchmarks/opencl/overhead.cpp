@@ -39,6 +39,7 @@ struct Contender {
     cl_device_id device = nullptr;
     check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr));
     check(clGetDeviceInfo(device, CL_DEVICE_NAME, name.size(), name.data(), nullptr));
+    check(clGetPlatformInfo(platform, CL_PLATFORM_NAME, driver.size(), driver.data(), nullptr));
     cl_context context = make(clCreateContext, nullptr, 1, &device, nullptr, nullptr);
     queue = make(clCreateCommandQueueWithProperties, context, device, nullptr);
     const char* source = "kernel void empty(global int* unused) {}";
@@ -66,6 +67,7 @@ struct Contender {
   void finish() const { check(clFinish(queue)); }
 
   std::array<char, 256> name{};
+  std::array<char, 256> driver{};
   cl_command_queue queue;
   cl_kernel kernel;
   cl_mem buffer;
@@ -135,7 +137,8 @@ int main() {
   check(clGetPlatformIDs(count, platforms.data(), nullptr));
   const std::vector<Contender> contenders(platforms.begin(), platforms.end());
   for (size_t i = 0; i < contenders.size(); ++i)
-    std::printf("column %zu, in microseconds: %s\n", i + 1, contenders[i].name.data());
+    std::printf("column %zu, in microseconds: %s on %s\n", i + 1, contenders[i].driver.data(),
+                contenders[i].name.data());
   compare_launches(contenders);
   compare_transfers(contenders);
 }

@@ -86,7 +86,7 @@ TEST_F(Programs, GroupsAreNonUniformWhereTheLanguageAllows) {
 
 TEST_F(Programs, TheChosenGroupsDivideTheRange) {
   cl_kernel kernel = make_kernel("kernel void test(global int* out) { out[get_global_id(0)] = get_local_size(0); }");
-  for (const auto& [size, local] : {std::pair(7, 7), {257, 1}, {1000, 250}, {960, 192}, {1024, 256}})
+  for (const auto& [size, local] : {std::pair(7, 7), {257, 1}, {750, 250}, {896, 224}, {1024, 256}})
     EXPECT_EQ(result_of(kernel, size), Ints(size, local));
 }
 

@@ -134,8 +134,8 @@ Answers arithmetic(const Device& device) {
   const bool doubles = device.has_extension("cl_khr_fp64");
   constexpr cl_bitfield kLeast = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
   constexpr cl_bitfield kWhole = kLeast | CL_FP_DENORM | CL_FP_FMA | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
-  // Vulkan promises neither denormals nor a fused multiply-add.
-  const cl_bitfield usual = device.info.driver == "vulkan" ? kLeast : kWhole;
+  // Vulkan promises no denormals.
+  const cl_bitfield usual = device.info.driver == "vulkan" ? kLeast | CL_FP_FMA : kWhole;
   Answers answers = {
       {CL_DEVICE_HALF_FP_CONFIG, bits(usual, halves)},
       {CL_DEVICE_SINGLE_FP_CONFIG, usual | bits(CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, usual == kWhole)},

@@ -13,8 +13,6 @@ class Executable {
 
   /// The index of a kernel, in the description and in the shader.
   std::optional<uint32_t> find(std::string_view name) const;
-  /// A device may compile a kernel only now, and fail.
-  pipe::Shader::EntryInfo entry_info(uint32_t index) const { return shader->entry_info(index); }
 
   clc::Description description;
   std::shared_ptr<pipe::Shader> shader;

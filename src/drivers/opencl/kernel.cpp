@@ -20,7 +20,10 @@ std::map<const Device*, Kernel::Instance> find_instances(const Program::Executab
                                                          std::string_view name) {
   std::map<const Device*, Kernel::Instance> instances;
   for (const auto& [device, executable] : executables) {
-    if (const std::optional<uint32_t> index = executable->find(name)) instances[device] = {executable, *index};
+    const std::optional<uint32_t> index = executable->find(name);
+    if (!index) continue;
+    instances[device].executable = executable;
+    instances[device].index = *index;
   }
   check(!instances.empty(), CL_INVALID_KERNEL_NAME);
   check(instances.size() == executables.size(), CL_INVALID_KERNEL_DEFINITION);
@@ -160,15 +163,16 @@ const Kernel::Instance& Kernel::on(const Device& device, cl_int code) const {
 
 pipe::Shader::EntryInfo Kernel::entry_info(const Device& device) const {
   const Instance& instance = on(device, CL_INVALID_DEVICE);
-  return program->context->reporting(CL_OUT_OF_RESOURCES,
-                                     [&] { return instance.executable->entry_info(instance.index); });
+  return instance.info.get([&] {
+    return program->context->reporting(CL_OUT_OF_RESOURCES,
+                                       [&] { return instance.executable->shader->entry_info(instance.index); });
+  });
 }
 
 uint64_t Kernel::local_size() const {
   uint64_t total = 0;
   for_each_argument([&](size_t /*index*/, const Argument& argument) {
-    if (const auto* local = std::get_if<pipe::LocalMemory>(std::get_if<pipe::Resource>(&argument)))
-      total += local->size;
+    total += local_size_of(std::get_if<pipe::Resource>(&argument));
   });
   return total;
 }

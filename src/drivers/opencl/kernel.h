@@ -17,6 +17,7 @@ class Kernel : public Object<Kernel, cl_kernel, CL_INVALID_KERNEL> {
 
     std::shared_ptr<const Executable> executable;
     uint32_t index = 0;
+    Lazy<pipe::Shader::EntryInfo> info;
   };
 
   /// Throws unless every executable has the kernel, with the same arguments.
@@ -46,6 +47,12 @@ class Kernel : public Object<Kernel, cl_kernel, CL_INVALID_KERNEL> {
   mutable std::mutex mutex_;
   std::vector<Argument> arguments_;
 };
+
+/// Zero for null, and for any argument but local memory.
+inline uint64_t local_size_of(const pipe::Resource* argument) {
+  const auto* local = std::get_if<pipe::LocalMemory>(argument);
+  return local ? local->size : 0;
+}
 
 /// The number of work-items in a work-group of this size.
 inline uint64_t volume(const Extent& size) { return uint64_t{size[0]} * size[1] * size[2]; }

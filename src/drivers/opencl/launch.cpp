@@ -112,7 +112,9 @@ void launch(Queue& queue, cl_command_type type, Kernel& kernel, Grid grid, const
   else
     grid.local = choose_local_size(grid, description, device, entry);
   check_groups(grid, description, entry);
-  check(entry.shared_size + kernel.local_size() <= device.max_shared_size, CL_OUT_OF_RESOURCES);
+  uint64_t shared_size = entry.shared_size;
+  for (const pipe::Resource& argument : arguments) shared_size += local_size_of(&argument);
+  check(shared_size <= device.max_shared_size, CL_OUT_OF_RESOURCES);
   if (std::ranges::min(grid.size) != 0) {
     request.add(pipe::Launch{.shader = instance.executable->shader,
                              .entry = instance.index,

@@ -75,15 +75,11 @@ Replica MemoryObject::make_replica(Device& device) const {
 }
 
 const Replica& MemoryObject::on(Device& device) {
-  {
-    const std::lock_guard lock(mutex_);
-    if (const auto found = replicas_.find(&device); found != replicas_.end()) return found->second;
-  }
-  const cl_int error = image ? device_error(*image, flags, device) : CL_SUCCESS;
-  check(error == CL_SUCCESS, error);
-  Replica replica = context->reporting(CL_MEM_OBJECT_ALLOCATION_FAILURE, [&] { return make_replica(device); });
-  const std::lock_guard lock(mutex_);
-  return replicas_.try_emplace(&device, std::move(replica)).first->second;
+  return replicas_[context->index_of(device)].get([&] {
+    const cl_int error = image ? device_error(*image, flags, device) : CL_SUCCESS;
+    check(error == CL_SUCCESS, error);
+    return context->reporting(CL_MEM_OBJECT_ALLOCATION_FAILURE, [&] { return make_replica(device); });
+  });
 }
 
 bool MemoryObject::needs_tracking() const {

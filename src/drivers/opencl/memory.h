@@ -83,8 +83,8 @@ class MemoryObject : public Object<MemoryObject, cl_mem, CL_INVALID_MEM_OBJECT>,
  private:
   Replica make_replica(Device& device) const;
 
+  std::vector<Lazy<Replica>> replicas_{context->devices.size()};
   mutable std::mutex mutex_;
-  std::map<const Device*, Replica> replicas_;
   std::list<Mapping> mappings_;
 };
 

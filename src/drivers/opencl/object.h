@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <span>
 #include <utility>
@@ -75,6 +76,13 @@ class Ref {
     if (target_) target_->drop();
   }
 
+  /// Takes over a share that is counted already.
+  static Ref adopt(Target* target) {
+    Ref ref;
+    ref.target_ = target;
+    return ref;
+  }
+
   Target* get() const { return target_; }
   Target* operator->() const { return target_; }
   Target& operator*() const { return *target_; }
@@ -117,10 +125,7 @@ class Object : Header {
   /// Null if the last owner has gone, and so the object is going.
   Ref<Self> share_if_alive() {
     for (uint32_t count = owners_; count != 0;) {
-      if (!owners_.compare_exchange_weak(count, count + 1)) continue;
-      Ref<Self> shared = static_cast<Self*>(this);
-      --owners_;
-      return shared;
+      if (owners_.compare_exchange_weak(count, count + 1)) return Ref<Self>::adopt(static_cast<Self*>(this));
     }
     return {};
   }
@@ -147,6 +152,26 @@ class Object : Header {
   std::atomic<cl_uint> references_ = 0;
 };
 
+/// A value that is made when it is first needed, and then read without a lock. Making it may fail, or happen twice.
+template <class Value>
+class Lazy {
+ public:
+  Lazy() = default;
+  Lazy(const Lazy&) = delete;
+  ~Lazy() { delete value_.load(); }
+
+  template <class Make>
+  const Value& get(const Make& make) const {
+    const Value* known = value_;
+    if (known) return *known;
+    auto made = std::make_unique<const Value>(make());
+    return value_.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
+  }
+
+ private:
+  mutable std::atomic<const Value*> value_ = nullptr;
+};
+
 /// Calls that the application wants when an object goes, the last first. Thread-safe.
 class DestructorCallbacks {
  public:
@@ -159,15 +184,14 @@ class DestructorCallbacks {
     check(function != nullptr);
     const std::lock_guard lock(mutex_);
     calls_.emplace_back([=] { function(handle, user_data); });
+    is_empty_ = false;
   }
 
-  bool empty() const {
-    const std::lock_guard lock(mutex_);
-    return calls_.empty();
-  }
+  bool empty() const { return is_empty_; }
 
  private:
-  mutable std::mutex mutex_;
+  std::atomic<bool> is_empty_ = true;
+  std::mutex mutex_;
   std::vector<std::function<void()>> calls_;
 };
 

@@ -48,7 +48,10 @@ uint64_t Queue::enqueue(Work work) {
   }
   std::unique_lock lock(mutex_);
   const uint64_t serial = next_serial_++;
-  held_.push_back({serial, std::move(work)});
+  if (held_.empty() && work.waits.empty() && submitting_ == kNone)
+    submit_unlocked(lock, serial, work);
+  else
+    held_.push_back({serial, std::move(work)});
   submit_ready(lock);
   return serial + 1;
 }
@@ -66,17 +69,21 @@ std::deque<Queue::Held>::iterator Queue::find_ready() {
 
 // Submitting can run callbacks, which may enqueue, so it happens without the lock. One thread does it at a time, and
 // takes over whatever others make ready meanwhile.
+void Queue::submit_unlocked(std::unique_lock<std::mutex>& lock, uint64_t serial, Work& work) {
+  submitting_ = serial;
+  lock.unlock();
+  submit(work);
+  lock.lock();
+  submitting_ = kNone;
+  submitted_.notify_all();
+}
+
 void Queue::submit_ready(std::unique_lock<std::mutex>& lock) {
   if (submitting_ != kNone) return;
   for (auto ready = find_ready(); ready != held_.end(); ready = find_ready()) {
-    Work work = std::move(ready->work);
-    submitting_ = ready->serial;
+    Held held = std::move(*ready);
     held_.erase(ready);
-    lock.unlock();
-    submit(std::move(work));
-    lock.lock();
-    submitting_ = kNone;
-    submitted_.notify_all();
+    submit_unlocked(lock, held.serial, held.work);
   }
 }
 
@@ -100,7 +107,7 @@ cl_int Queue::prepare(Work& work) {
   return CL_COMPLETE;
 }
 
-void Queue::submit(Work work) {
+void Queue::submit(Work& work) {
   const cl_int status = prepare(work);
   pipe::Batch batch;
   if (status == CL_COMPLETE) batch.commands = std::move(work.commands);

@@ -63,7 +63,8 @@ class Queue : public Object<Queue, cl_command_queue, CL_INVALID_COMMAND_QUEUE> {
   bool allows(const Event& event) const;
   std::deque<Held>::iterator find_ready();
   void submit_ready(std::unique_lock<std::mutex>& lock);
-  void submit(Work work);
+  void submit_unlocked(std::unique_lock<std::mutex>& lock, uint64_t serial, Work& work);
+  void submit(Work& work);
   cl_int prepare(Work& work);
   void conclude(Work& work, cl_int status, const Error* error);
 

@@ -35,20 +35,22 @@ def parse_options() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def run_batches(tests: list[Test], record: Record, options: argparse.Namespace) -> list[Test]:
-    """Runs many tests in each process, and returns those that remain in doubt."""
+def run_batches(tests: list[Test], record: Record, options: argparse.Namespace) -> None:
+    """Runs many tests in each process, and then each in doubt in one of its own."""
 
-    def run_batch(batch: list[Test]) -> list[Test]:
+    def run_batch(batch: list[Test]) -> None:
         start = time.monotonic()
         passed = opencl_cts.passed_in_batch(batch, *execute(batch, {}, options.timeout))
         for test in passed:
             record.add(test.name, Outcome("passed", "", (time.monotonic() - start) / len(batch)), "")
-        return [test for test in batch if test not in passed]
+        for test in batch:
+            if test not in passed:
+                record.add(test.name, *run(test, {}, options.timeout))
 
     groups = [list(group) for _, group in groupby(tests, key=lambda test: test.command[:-1])]
     batches = [group[at : at + options.batch] for group in groups for at in range(0, len(group), options.batch)]
     with ThreadPoolExecutor(options.jobs) as pool:
-        return [test for rest in pool.map(run_batch, batches) for test in rest]
+        list(pool.map(run_batch, batches))
 
 
 def forgive_stray_accesses(tests: list[Test], record: Record, options: argparse.Namespace) -> int:
@@ -85,7 +87,10 @@ def main() -> bool:
     expectations = read_expectations(expectations_file(options))
     record = Record(options.output / ".".join([options.suite, re.sub(r"\W", "_", device), "jsonl"]))
     due = [test for test in chosen if is_due(test, record, options)]
-    run_all(run_batches(due, record, options) if options.batch > 1 else due, None, record, options)
+    if options.batch > 1:
+        run_batches(due, record, options)
+    else:
+        run_all(due, None, record, options)
     if forgiven := forgive_stray_accesses(chosen, record, options):
         print(f"{forgiven} tests go out of bounds, and pass only with SPINIR_CHECK=robust; see {record.path}")
 

@@ -57,6 +57,7 @@ def tests(build: Path, suites: list[str], reduction: int | None) -> list[Test]:
         program = programs[suite]
         arguments = QUICK.get(suite, []) + ([f"-[{reduction}]"] if reduction and suite in TAKES_REDUCTION else [])
         listing = subprocess.run([program, "--list"], capture_output=True, text=True, check=True).stdout
-        for name in re.findall(r"^\t(\S+)$", listing, re.MULTILINE):
+        names = re.findall(r"^\t(\S+)$", listing, re.MULTILINE)
+        for name in (name for name in names if f"quick_{name}" not in names):
             found.append(Test(f"{suite}/{name}", [str(program), *arguments, name], program.parent, judge))
     return found

@@ -16,6 +16,17 @@ constexpr std::string_view kSourceName = "program.cl";
 
 using Arguments = std::vector<std::string>;
 
+// The translator lacks the packed forms of cl_khr_integer_dot_product.
+void add_packed_dot_products(Arguments& arguments) {
+  for (const std::string_view signs : {"uu_uint", "ss_int", "us_int", "su_int"}) {
+    const std::string factors = concat(signs[0] == 'u' ? "as_uchar4" : "as_char4", "((uint)(a)), ",
+                                       signs[1] == 'u' ? "as_uchar4" : "as_char4", "((uint)(b))");
+    arguments.push_back(concat("-Ddot_4x8packed_", signs, "(a,b)=dot(", factors, ")"));
+    arguments.push_back(
+        concat("-Ddot_acc_sat_4x8packed_", signs, "(a,b,c)=dot_acc_sat(", factors, ", (", signs.substr(3), ")(c))"));
+  }
+}
+
 void add_macros(Arguments& arguments, const Language& language, const Options& options) {
   // For these targets clang's header would claim every extension.
   arguments.insert(arguments.end(), {"-U__SPIR__", "-U__SPIRV__", "-D__OPENCL_VERSION__=300"});
@@ -31,6 +42,13 @@ void add_macros(Arguments& arguments, const Language& language, const Options& o
     if (options.c_version >= 200) arguments.push_back(concat("-D", feature, "=1"));
   }
   arguments.push_back(known);
+}
+
+// Macros that stand in for what the translator loses or cannot take.
+void add_workarounds(Arguments& arguments) {
+  add_packed_dot_products(arguments);
+  // Clang folds as_uchar4(1) through a vector of one component, which crashes the translator.
+  arguments.emplace_back("-D__builtin_astype(x,T)=({ __auto_type __spinir_x = x; __builtin_astype(__spinir_x, T); })");
   // SPIR-V's VecTypeHint has no sign, so the type's name travels as an annotation.
   arguments.insert(arguments.end(), {"-D__spinir_text(x)=#x",
                                      "-Dvec_type_hint(x)=vec_type_hint(x), annotate(__spinir_text(vec_type_hint(x)))"});
@@ -48,6 +66,7 @@ Arguments clang_arguments(const Language& language, const Options& options) {
   const bool keeps_lines = language.source_lines || options.debug_info;
   arguments.emplace_back(keeps_lines ? "-debug-info-kind=line-tables-only" : "-discard-value-names");
   add_macros(arguments, language, options);
+  add_workarounds(arguments);
   arguments.insert(arguments.end(), options.front_end.begin(), options.front_end.end());
   return arguments;
 }

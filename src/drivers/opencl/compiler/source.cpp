@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "drivers/opencl/compiler/editor.h"
+#include "drivers/opencl/compiler/prelude.h"
 #include "drivers/opencl/compiler/process.h"
 #include "pipe/disk_cache.h"
 
@@ -13,19 +14,9 @@ namespace {
 constexpr Tool kClang{"clang-15", "SPINIR_CLANG", "clang-15"};
 constexpr Tool kTranslator{"llvm-spirv-15", "SPINIR_LLVM_SPIRV", "llvm-spirv-15"};
 constexpr std::string_view kSourceName = "program.cl";
+constexpr std::string_view kPreludeName = "/spinir/prelude.h";
 
 using Arguments = std::vector<std::string>;
-
-// The translator lacks the packed forms of cl_khr_integer_dot_product.
-void add_packed_dot_products(Arguments& arguments) {
-  for (const std::string_view signs : {"uu_uint", "ss_int", "us_int", "su_int"}) {
-    const std::string factors = concat(signs[0] == 'u' ? "as_uchar4" : "as_char4", "((uint)(a)), ",
-                                       signs[1] == 'u' ? "as_uchar4" : "as_char4", "((uint)(b))");
-    arguments.push_back(concat("-Ddot_4x8packed_", signs, "(a,b)=dot(", factors, ")"));
-    arguments.push_back(
-        concat("-Ddot_acc_sat_4x8packed_", signs, "(a,b,c)=dot_acc_sat(", factors, ", (", signs.substr(3), ")(c))"));
-  }
-}
 
 void add_macros(Arguments& arguments, const Language& language, const Options& options) {
   // For these targets clang's header would claim every extension.
@@ -44,16 +35,6 @@ void add_macros(Arguments& arguments, const Language& language, const Options& o
   arguments.push_back(known);
 }
 
-// Macros that stand in for what the translator loses or cannot take.
-void add_workarounds(Arguments& arguments) {
-  add_packed_dot_products(arguments);
-  // Clang folds as_uchar4(1) through a vector of one component, which crashes the translator.
-  arguments.emplace_back("-D__builtin_astype(x,T)=({ __auto_type __spinir_x = x; __builtin_astype(__spinir_x, T); })");
-  // SPIR-V's VecTypeHint has no sign, so the type's name travels as an annotation.
-  arguments.insert(arguments.end(), {"-D__spinir_text(x)=#x",
-                                     "-Dvec_type_hint(x)=vec_type_hint(x), annotate(__spinir_text(vec_type_hint(x)))"});
-}
-
 Arguments clang_arguments(const Language& language, const Options& options) {
   Arguments arguments{"-cc1", "-triple=spir64-unknown-unknown", "-xcl", "-no-opaque-pointers", "-nostdsysteminc",
                       // These two declare the built-ins without parsing the large opencl-c.h.
@@ -66,7 +47,6 @@ Arguments clang_arguments(const Language& language, const Options& options) {
   const bool keeps_lines = language.source_lines || options.debug_info;
   arguments.emplace_back(keeps_lines ? "-debug-info-kind=line-tables-only" : "-discard-value-names");
   add_macros(arguments, language, options);
-  add_workarounds(arguments);
   arguments.insert(arguments.end(), options.front_end.begin(), options.front_end.end());
   return arguments;
 }
@@ -97,8 +77,9 @@ class Sources {
       require(header.name.find(';') == std::string::npos, "a header's name cannot have a semicolon: ", header.name);
       add(concat(header.name.starts_with('/') ? "" : "./", header.name), header.source);
     });
+    add(kPreludeName, kPrelude);
     add(kSourceName, source);
-    arguments_.insert(arguments_.end(), {std::string(kSourceName), "-o", "-"});
+    arguments_.insert(arguments_.end(), {"-include", std::string(kPreludeName), std::string(kSourceName), "-o", "-"});
   }
 
   Process start_clang(Arguments arguments, const char* action, const File& output) const {
@@ -149,7 +130,7 @@ Output run_or_recall(const Language& language, std::string_view source, std::spa
   const Arguments for_clang = clang_arguments(language, options);
   const Arguments for_translator = translator_arguments(language, options);
   pipe::CacheKey key("opencl-c");
-  key.add(kClang.command()).add(kTranslator.command()).add(source);
+  key.add(kClang.command()).add(kTranslator.command()).add(kPrelude).add(source);
   for (const Arguments* arguments : {&for_clang, &for_translator}) {
     for (const std::string& argument : *arguments) key.add(argument);
   }

@@ -275,7 +275,14 @@ bool is_prescribed(Sample s, size_t arity, Real result) {
          std::fabs(std::remainder(result, 0.25L)) < 0x1p-60L * std::fabs(result);
 }
 
-void check(const Function& function, unsigned bits, unsigned width, bool optimize) {
+// The square root of a float is correctly rounded only on request.
+Real bound_of(const Function& function, unsigned bits, Precision precision) {
+  if (bits == 32 && function.name == std::string_view("sqrt") && precision != Precision::strict) return 3;
+  return bits == 16 ? function.half_bound : function.bound;
+}
+
+void check(const Function& function, unsigned bits, unsigned width, bool optimize,
+           Precision precision = Precision::environment) {
   const std::string_view kinds = function.signature.substr(0, function.signature.find('>'));
   const auto type_of = [&](char kind) {
     return kind == 'f' ? Numbers{Numbers::real, bits, width} : Numbers{Numbers::integer, 32, width};
@@ -285,6 +292,7 @@ void check(const Function& function, unsigned bits, unsigned width, bool optimiz
   };
   Call call{function.name, "OpenCL.std", type_of('f'), {}};
   call.optimize = optimize;
+  call.precision = precision;
   if (kinds != function.signature) call.second_result = type_of(function.signature.back());
   std::vector<Column> columns = sample_floats(kinds.size(), bits, width);
   if (kinds.back() == 'i') make_integers(columns.back(), bits);
@@ -292,7 +300,7 @@ void check(const Function& function, unsigned bits, unsigned width, bool optimiz
   const Results results = run(call);
 
   Errors errors(concat(function.name, " of ", width, " x ", bits, " bits", optimize ? ", optimised" : ""));
-  const Real bound = bits == 16 ? function.half_bound : function.bound;
+  const Real bound = bound_of(function, bits, precision);
   for (size_t i = 0; i < results.first.size(); ++i) {
     const auto operand = [&](size_t k) { return k < kinds.size() ? read(kinds[k], columns[k][i]) : 0; };
     const Sample s{operand(0), operand(1), operand(2), bits};
@@ -320,7 +328,7 @@ TEST_P(OpenclFloat, IsWithinItsBound) {
   constexpr std::array kWidths = {2U, 3U, 4U, 8U, 16U};
   const Function& function = GetParam();
   const unsigned width = kWidths[(function.name[0] + function.name[2]) % kWidths.size()];
-  check(function, 32, 1, false);
+  check(function, 32, 1, false, Precision::strict);
   check(function, 32, 2, true);
   if (function.half_bound < 0) return;
   check(function, 16, width, false);

@@ -136,14 +136,16 @@ nir::ShaderPtr compile(const std::string& text) {
   return shader;
 }
 
-void launch(nir::ShaderPtr shader, std::vector<std::vector<std::byte>>& buffers, uint32_t invocations, bool optimize) {
+void launch(nir::ShaderPtr shader, std::vector<std::vector<std::byte>>& buffers, uint32_t invocations, bool optimize,
+            Precision precision) {
   // It is never closed, since a GPU's driver may have shut down by the time of static destructors.
   static pipe::Device* const kDevice = pipe::open_device(device_name()).release();
   const nir::EntryPoint& entry = shader->entry_point();
   const bool is_kernel = entry.stage == nir::Stage::kernel;
   const Extent local = entry.workgroup_size().value_or(Extent{kGroupSize, 1, 1});
-  pipe::Launch command{.shader = kDevice->create_shader(std::move(shader), {.optimize = optimize}),
-                       .grid = Grid::of_groups({invocations / local[0], 1, 1}, local)};
+  pipe::Launch command{
+      .shader = kDevice->create_shader(std::move(shader), {.optimize = optimize, .precision = precision}),
+      .grid = Grid::of_groups({invocations / local[0], 1, 1}, local)};
   std::vector<pipe::Command> before;
   std::vector<pipe::Command> after;
   for (uint32_t i = 0; i < buffers.size(); ++i) {
@@ -172,7 +174,7 @@ Results run(const Call& call) {
   }
   buffers.emplace_back(padded * stride_of(call.result));
   if (call.second_result) buffers.emplace_back(padded * stride_of(*call.second_result));
-  launch(compile(module_text(call)), buffers, padded, call.optimize);
+  launch(compile(module_text(call)), buffers, padded, call.optimize, call.precision);
   return {read_column(buffers[call.operands.size()], call.result, count),
           call.second_result ? read_column(buffers.back(), *call.second_result, count) : Column{}};
 }

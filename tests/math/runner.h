@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "spinir/nir/shader.h"
+#include "util/precision.h"
 
 // Runs one SPIR-V instruction over many operands, on the interpreter or on the device that SPINIR_MATH_DEVICE names.
 namespace spinir::test {
@@ -35,6 +36,7 @@ struct Call {
   std::optional<Numbers> second_result{};  ///< Stored through a last, pointer operand.
   std::string literals{};
   bool optimize = false;
+  Precision precision = Precision::environment;
 };
 
 struct Results {
@@ -48,6 +50,7 @@ Results run(const Call& call);
 /// Translates SPIR-V assembly, links the built-ins and validates.
 nir::ShaderPtr compile(const std::string& text);
 /// Runs one workgroup after another. The buffers are a kernel's arguments or a shader's bindings.
-void launch(nir::ShaderPtr shader, std::vector<std::vector<std::byte>>& buffers, uint32_t invocations, bool optimize);
+void launch(nir::ShaderPtr shader, std::vector<std::vector<std::byte>>& buffers, uint32_t invocations, bool optimize,
+            Precision precision = Precision::environment);
 
 }  // namespace spinir::test

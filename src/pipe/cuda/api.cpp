@@ -9,20 +9,11 @@
 namespace spinir::pipe::cuda {
 namespace {
 
-template <class Function>
-bool find(void* library, const char* name, Function& function) {
-  function = reinterpret_cast<Function>(dlsym(library, name));
-  return function != nullptr;
-}
-
 std::optional<Api> load() {
   void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (!library) return std::nullopt;
   Api api;
-  bool is_complete = true;
-#define SPINIR_FIND(name, ...) is_complete &= find(library, #name, api.name);
-  SPINIR_CUDA_FUNCTIONS(SPINIR_FIND)
-#undef SPINIR_FIND
+  bool is_complete = library != nullptr;
+  SPINIR_CUDA_FUNCTIONS(SPINIR_FIND_FUNCTION)
   if (!is_complete || api.cuInit(0) != Result::success) return std::nullopt;
   return api;
 }

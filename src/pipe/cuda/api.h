@@ -39,19 +39,15 @@ enum class FunctionAttribute : int {
   max_dynamic_shared_size_bytes = 8,
 };
 
-enum class JitOption : int { error_log_buffer = 5, error_log_buffer_size_bytes = 6 };
-
 constexpr unsigned kStreamNonBlocking = 1;
 constexpr unsigned kEventWithoutTiming = 2;
 /// For cuMemHostAlloc and cuMemHostRegister alike.
 constexpr unsigned kHostMemoryMapped = 2;
-constexpr int kInputPtx = 1;
 constexpr int kMemoryTypeUnified = 4;
 
 using Ordinal = int;
 using Address = uint64_t;
 struct ContextObject;
-struct LinkObject;
 struct ModuleObject;
 struct FunctionObject;
 struct StreamObject;
@@ -104,10 +100,6 @@ struct Copy2d {
   X(cuMemsetD32Async, Address, uint32_t, size_t, StreamObject*)                                            \
   X(cuMemcpyAsync, Address, Address, size_t, StreamObject*)                                                \
   X(cuMemcpy2DAsync_v2, const Copy2d*, StreamObject*)                                                      \
-  X(cuLinkCreate_v2, unsigned, JitOption*, void**, LinkObject**)                                           \
-  X(cuLinkAddData_v2, LinkObject*, int, void*, size_t, const char*, unsigned, JitOption*, void**)          \
-  X(cuLinkComplete, LinkObject*, std::byte**, size_t*)                                                     \
-  X(cuLinkDestroy, LinkObject*)                                                                            \
   X(cuModuleLoadData, ModuleObject**, const void*)                                                         \
   X(cuModuleUnload, ModuleObject*)                                                                         \
   X(cuModuleGetFunction, FunctionObject**, ModuleObject*, const char*)                                     \
@@ -126,6 +118,11 @@ struct Copy2d {
   X(cuEventSynchronize, EventObject*)                                                                      \
   X(cuEventElapsedTime, float*, EventObject*, EventObject*)
 
+#define SPINIR_DECLARE_FUNCTION(name, ...) Result (*name)(__VA_ARGS__) = nullptr;
+/// Sets the member of `api` from `library`, while `is_complete`.
+#define SPINIR_FIND_FUNCTION(name, ...) \
+  is_complete = is_complete && (api.name = reinterpret_cast<decltype(api.name)>(dlsym(library, #name)));
+
 /// The functions of libcuda.so.1.
 struct Api {
   /// Null without the library, or without a GPU that it drives. The library stays loaded, since it starts threads.
@@ -137,9 +134,7 @@ struct Api {
   /// The attribute `x` and the two that follow it.
   Extent extent(Ordinal device, DeviceAttribute x) const;
 
-#define SPINIR_DECLARE(name, ...) Result (*name)(__VA_ARGS__) = nullptr;
-  SPINIR_CUDA_FUNCTIONS(SPINIR_DECLARE)
-#undef SPINIR_DECLARE
+  SPINIR_CUDA_FUNCTIONS(SPINIR_DECLARE_FUNCTION)
 };
 // NOLINTEND(readability-identifier-naming)
 

@@ -67,7 +67,7 @@ void CudaStream::launch(const Launch& command, const Grid& grid, const CudaShade
   parameter.put(interface.variables, shader.variables());
   if (print_buffer_) parameter.put(interface.print_buffer, print_buffer_->address);
 
-  for_each_region(grid, context_.max_groups, [&](const Region& region) {
+  const auto start_region = [&](const Region& region) {
     Extent base = grid.base_group;
     for (unsigned i = 0; i < 3; ++i) base[i] += region.first_group[i];
     parameter.put(interface.base_group, base);
@@ -77,7 +77,8 @@ void CudaStream::launch(const Launch& command, const Grid& grid, const CudaShade
     api_.check(api_.cuLaunchKernel(kernel.function, x, y, z, width, height, depth, parameter.shared_size, handle_.get(),
                                    bytes ? &bytes : nullptr, nullptr),
                "launch a kernel");
-  });
+  };
+  for_each_region(grid, context_.max_groups, std::cref(start_region));
 }
 
 }  // namespace spinir::pipe::cuda

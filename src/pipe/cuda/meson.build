@@ -1,5 +1,6 @@
 pipe_sources += files(
   'api.cpp',
+  'assembler.cpp',
   'context.cpp',
   'device.cpp',
   'events.cpp',

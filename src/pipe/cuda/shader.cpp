@@ -1,7 +1,6 @@
 #include "pipe/cuda/shader.h"
 
-#include <bit>
-
+#include "pipe/cuda/assembler.h"
 #include "pipe/cuda/memory.h"
 #include "pipe/cuda/parameter.h"
 
@@ -11,34 +10,19 @@ namespace {
 /// What every allocation of CUDA's is aligned to.
 constexpr uint32_t kAllocationAlignment = 256;
 
-/// The driver hands out the machine code only when it links.
-Bytes assemble(const Context& context, std::string& text, std::string_view name) {
-  const Api& api = context.api;
-  std::array<char, 2048> log{};
-  std::array options = {JitOption::error_log_buffer, JitOption::error_log_buffer_size_bytes};
-  std::array<void*, 2> values = {log.data(), std::bit_cast<void*>(log.size() - 1)};
-  const auto check = [&](Result result) {
-    api.check(result, concat("compile '", name, "'", log[0] == '\0' ? "" : concat(" (", log.data(), ")")));
-  };
-  LinkObject* link = nullptr;
-  check(api.cuLinkCreate_v2(options.size(), options.data(), values.data(), &link));
-  const Owned<LinkObject> owner = context.own(link, api.cuLinkDestroy);
-  check(api.cuLinkAddData_v2(link, kInputPtx, text.data(), text.size() + 1, "kernel", 0, nullptr, nullptr));
-  std::byte* cubin = nullptr;
-  size_t size = 0;
-  check(api.cuLinkComplete(link, &cubin, &size));
-  return {cubin, cubin + size};
-}
-
-Owned<ModuleObject> load(const Context& context, std::string& text, std::string_view name) {
+Owned<ModuleObject> load(const Context& context, const std::string& text, std::string_view name) {
   const Api& api = context.api;
   int driver = 0;
   api.check(api.cuDriverGetVersion(&driver), "give its version");
   const CacheKey key = CacheKey("cubin").add_build().add(driver).add(context.capability).add(text);
   std::optional<Bytes> cubin = context.cache.load(key);
-  if (!cubin) context.cache.store(key, cubin.emplace(assemble(context, text, name)));
+  if (!cubin) {
+    cubin = assemble(text, context.capability, name);
+    if (cubin) context.cache.store(key, *cubin);
+  }
+  const void* image = cubin ? static_cast<const void*>(cubin->data()) : text.c_str();
   ModuleObject* module = nullptr;
-  api.check(api.cuModuleLoadData(&module, cubin->data()), concat("load '", name, "'"));
+  api.check(api.cuModuleLoadData(&module, image), concat("load '", name, "'"));
   return context.own(module, api.cuModuleUnload);
 }
 

@@ -72,8 +72,8 @@ void CudaStream::mark() {
   marks_.push_back({mark_events_.record(), sequels_done_ + sequels_.size()});
 }
 
+// A stream or an event knows its context.
 bool CudaStream::poll() {
-  const Context::Scope scope(context_);
   const Result result = marks_.empty() ? api_.cuStreamQuery(handle_.get()) : api_.cuEventQuery(marks_.front().event);
   if (result == Result::not_ready) return false;
   uint64_t end = UINT64_MAX;

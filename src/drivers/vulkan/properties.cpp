@@ -90,15 +90,18 @@ void set_descriptors(Properties& p) {
   p.defaultRobustnessImages = VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DISABLED;
 }
 
+// The limits of framebuffers also apply to making an image that could be an attachment.
 void set_images(Properties& p, const pipe::DeviceInfo& info) {
   L& limits = p.limits;
-  set(limits, info.max_image_size, {&L::maxImageDimension1D, &L::maxImageDimension2D, &L::maxImageDimensionCube});
+  set(limits, info.max_image_size,
+      {&L::maxImageDimension1D, &L::maxImageDimension2D, &L::maxImageDimensionCube, &L::maxFramebufferWidth,
+       &L::maxFramebufferHeight});
   limits.maxImageDimension3D = info.max_image_size_3d;
-  limits.maxImageArrayLayers = info.max_image_layers;
+  limits.maxImageArrayLayers = limits.maxFramebufferLayers = info.max_image_layers;
   limits.maxTexelBufferElements = info.max_buffer_texels;
   set(limits, sample_counts(info),
       {&L::sampledImageColorSampleCounts, &L::sampledImageIntegerSampleCounts, &L::sampledImageDepthSampleCounts,
-       &L::storageImageSampleCounts});
+       &L::storageImageSampleCounts, &L::framebufferColorSampleCounts});
   set(limits, 8, {&L::subTexelPrecisionBits, &L::mipmapPrecisionBits});
   limits.minTexelOffset = limits.minTexelGatherOffset = -32;
   limits.maxTexelOffset = limits.maxTexelGatherOffset = 31;

@@ -6,11 +6,12 @@
 namespace spinir::icd {
 namespace {
 
+// A lost device runs nothing, but it still signals, or an earlier submission could wait for ever.
 void replay(Submission& submission, VkCommandBuffer commands) {
+  if (submission.was_lost) return;
   try {
     object_of(commands)->recording()->replay(submission);
   } catch (const Error& error) {
-    // The signals must still be given, or the application would wait for ever.
     submission.device().post(Message::of(error));
   }
 }
@@ -19,7 +20,7 @@ VkResult finish(Submission& submission, Fence* fence) {
   if (fence) submission.signal(fence->point());
   submission.flush();
   // A fault of this very work is left to the wait, so that the result does not depend on timing.
-  return VK_SUCCESS;
+  return submission.was_lost ? submission.device().status() : VK_SUCCESS;
 }
 
 }  // namespace
@@ -94,7 +95,6 @@ void Submission::flush() {
 }
 
 VkResult queue_submit(Queue& queue, std::span<const VkSubmitInfo> submits, Fence* fence) {
-  if (queue.device.is_lost()) return queue.device.status();
   Submission submission(queue);
   for (const VkSubmitInfo& submit : submits) {
     const auto* chained =
@@ -118,7 +118,6 @@ VkResult queue_submit(Queue& queue, std::span<const VkSubmitInfo> submits, Fence
 }
 
 VkResult queue_submit2(Queue& queue, std::span<const VkSubmitInfo2> submits, Fence* fence) {
-  if (queue.device.is_lost()) return queue.device.status();
   Submission submission(queue);
   for (const VkSubmitInfo2& submit : submits) {
     for (const auto& wait : std::span(submit.pWaitSemaphoreInfos, submit.waitSemaphoreInfoCount))

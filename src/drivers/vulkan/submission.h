@@ -7,7 +7,7 @@ namespace spinir::icd {
 /// Turns one submit into batches for a queue. Their errors lose the device.
 class Submission {
  public:
-  explicit Submission(Queue& queue) : queue_(queue) {}
+  explicit Submission(Queue& queue) : was_lost(queue.device.is_lost()), queue_(queue) {}
 
   void wait(pipe::TimePoint point);
   void signal(pipe::TimePoint point);
@@ -26,6 +26,7 @@ class Submission {
 
   Device& device() const { return queue_.device; }
 
+  const bool was_lost;  ///< When the submission began.
   std::vector<std::string> labels;
   /// While a statistics query is active, actions of afterwards() add each launch's invocations to this.
   std::shared_ptr<uint64_t> invocations;

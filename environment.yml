@@ -23,5 +23,6 @@ dependencies:
   # Testing
   - gtest=1.18.0
   - glslang=16.6.0
+  - vulkan-validation-layers=1.4.341.0
   - cuda-nvcc-tools=13.0.88
   - ocl-icd=2.3.4

@@ -24,5 +24,6 @@ if get_option('tools')
   if with_vulkan
     subdir('vulkan')
     subdir('conformance')
+    subdir('icd')
   endif
 endif

@@ -3,7 +3,7 @@ project(
   'cpp',
   version: '0.1.0',
   license: 'MIT',
-  meson_version: '>= 1.0',
+  meson_version: '>= 1.3',
   default_options: ['cpp_std=c++20', 'warning_level=2', 'buildtype=release', 'b_ndebug=if-release'],
 )
 
@@ -75,6 +75,15 @@ import('pkgconfig').generate(
   libraries_private: ['-lstdc++', '-lm'],
 )
 meson.override_dependency('spinir', declare_dependency(include_directories: 'include', link_with: spinir_shared))
+meson.override_dependency(
+  'spinir-static',
+  declare_dependency(sources: generated_headers, include_directories: 'include', link_with: spinir_static),
+)
+subdir('cmake')
+
+if not (get_option('tools') or get_option('tests') or get_option('vulkan').allowed() or get_option('opencl').allowed())
+  subdir_done()
+endif
 
 subdir('src/backend/interp')
 vulkan_dep = dependency('vulkan', version: '>= 1.4.341', include_type: 'system', required: get_option('vulkan'))

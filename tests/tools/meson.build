@@ -10,7 +10,7 @@ tool_tests = ['spirv2nir', 'producers', 'run', 'cases', 'interp', 'checks', 'bac
 tool_tests += ['graphs', 'graph_rules']
 # Another program can link neither to a sanitised library nor to one that a parent project installs.
 if not sanitized and not meson.is_subproject()
-  tool_tests += 'install'
+  tool_tests += ['install', 'release']
 endif
 foreach name : tool_tests
   test(
@@ -20,6 +20,6 @@ foreach name : tool_tests
     env: tools_environment,
     depends: [spirv2nir, spinir_run, spinir_bench, to_c, spinir_shared, spinir_static],
     protocol: 'tap',
-    timeout: 600,
+    timeout: name == 'release' ? 1200 : 600,
   )
 endforeach

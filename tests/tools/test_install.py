@@ -49,6 +49,23 @@ class InstallTest(ProcessTest):
         self.execute("c++", "-std=c++20", source, *self.pkg_config("--cflags"), self.find("libspinir.a"))
         self.assertIn("imported", self.execute("./a.out")[0])
 
+    def test_programs_and_drivers_need_nothing_of_the_build(self):
+        binaries = [file for file in self.prefix.rglob("*") if file.is_file() and file.read_bytes()[:4] == b"\x7fELF"]
+        self.assertGreaterEqual(len(binaries), 4)
+        for binary in binaries:
+            libraries, _ = self.execute("ldd", binary, env={"LD_LIBRARY_PATH": ""})
+            self.assertNotIn("not found", libraries, binary)
+            self.assertNotIn(str(ROOT), libraries, binary)
+
+    def test_the_manifests_name_installed_libraries(self):
+        root = self.dir / "root"
+        manifests = [*root.rglob("*.json"), *root.rglob("*.icd")]
+        if not manifests:
+            self.skipTest("no driver or layer was built")
+        for manifest in manifests:
+            (path,) = re.findall(r"/[^\s\"]+\.so", manifest.read_text())
+            self.assertTrue((root / path.lstrip("/")).is_file(), manifest)
+
     def test_the_shared_library_has_the_c_api_and_needs_the_cpp_runtime_alone(self):
         library = self.find("libspinir.so")
         headers = "".join(header.read_text() for header in (self.prefix / "include" / "spinir").glob("*.h"))

@@ -8,3 +8,4 @@
 #include "spinir/passes.h"
 #include "spinir/shader.h"
 #include "spinir/translate.h"
+#include "spinir/walk.h"

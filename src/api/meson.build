@@ -1,5 +1,6 @@
 core_sources += files(
   'arguments.cpp',
+  'attributes.cpp',
   'context.cpp',
   'debug.cpp',
   'emit_spirv.cpp',
@@ -12,6 +13,7 @@ core_sources += files(
   'shader.cpp',
   'spec_constants.cpp',
   'translate.cpp',
+  'walk.cpp',
 )
 api_symbols = meson.current_source_dir() / 'spinir.map'
 generated_headers += configure_file(

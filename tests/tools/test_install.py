@@ -2,6 +2,7 @@ import os
 import re
 import shlex
 import shutil
+import sys
 
 from process import ROOT, SQUARE, ProcessTest
 
@@ -43,6 +44,13 @@ class InstallTest(ProcessTest):
         self.assertEqual(self.execute("./shared", module, env=libraries)[0], expected)
         self.assertEqual(self.execute("./static", module)[0], expected)
         self.assertIn("magic", self.execute("./static", "translate.c", status=1)[1])
+
+    def test_the_python_example_walks_a_shader(self):
+        module = self.write("square.spv", self.assemble(SQUARE))
+        libraries = {"LD_LIBRARY_PATH": str(self.find("libspinir.so").parent)}
+        listing, _ = self.execute(sys.executable, ROOT / "examples" / "walk.py", module, env=libraries)
+        self.assertRegex(listing, r"(?s)^block 0\n.* %(\d+) = load_deref [^\n]*\n +%\d+ = fmul %\1 %\1 .*return\n$")
+        self.assertIn("write_mask=1", listing)
 
     def test_a_back_end_builds_with_the_static_library(self):
         source = self.write("back_end.cpp", BACK_END)

@@ -46,7 +46,9 @@ struct EmitOptions : backend::spirv::Options {
 // The copy takes this context's memory, since other threads may be using the shader's.
 std::vector<uint32_t> emit(Context& context, const spinir_shader* shader, const spinir_emit_spirv_options* given) {
   const EmitOptions options(context, given, {});
-  return backend::spirv::generate(nir::clone(shader_argument(shader), context.memory()), options);
+  nir::ShaderPtr copy = nir::clone(shader_argument(shader), context.memory());
+  if (backend::spirv::has_kernels(*copy)) context.libclc.link(*copy);
+  return backend::spirv::generate(std::move(copy), options);
 }
 
 spinir_blob* blob_of(const Context& context, std::span<const uint32_t> words) {

@@ -18,6 +18,7 @@ std::vector<uint32_t> recompile(Context& context, std::span<const uint32_t> word
               .keep_names = options.debug_info,
               .debug_info = options.debug_info,
               .debug_break = true});
+  if (backend::spirv::has_kernels(*shader)) context.libclc.link(*shader);
   passes.run(*shader);
   std::vector<uint32_t> output = backend::spirv::generate(std::move(shader), options);
   const backend::spirv::Target& target = options.target;

@@ -45,6 +45,7 @@ struct DeviceInfo {
   std::string missing_for_kernels{};  ///< If it does not: the feature that it lacks.
   bool float16 = false;
   bool float64 = false;
+  bool flushes_doubles = false;  ///< Whether kernels may take denormal doubles for zero.
   bool int64_atomics = false;
   bool float_atomics = false;
   bool cooperative_matrices = false;

@@ -60,6 +60,14 @@ constexpr const char* kUndefinedId = R"(
   OpReturn
   OpFunctionEnd)";
 
+/// Also destroys the blob.
+Words words_of(spinir_blob* blob) {
+  const auto* first = reinterpret_cast<const uint32_t*>(blob->data);
+  Words copy(first, first + blob->size / sizeof(uint32_t));
+  spinir_blob_destroy(blob);
+  return copy;
+}
+
 Words square() { return assemble(read_file(source_path("examples/square.spvasm")), {.version = 0x00010300}); }
 
 template <class Options>
@@ -321,6 +329,15 @@ TEST_F(Api, RecompilesWordsThroughPasses) {
   EXPECT_EQ(blob, nullptr);
 }
 
+TEST_F(Api, RecompilesAKernelToAShaderWithReflection) {
+  const Words words = assemble(read_file(source_path("tests/cases/cl_irreducible_loop.spvasm")));
+  spinir_blob* blob = nullptr;
+  ASSERT_EQ(spinir_recompile(context, words.data(), words.size(), nullptr, nullptr, &blob), SPINIR_SUCCESS) << error();
+  const std::string text = disassemble(words_of(blob));
+  EXPECT_TRUE(contains(text, "OpEntryPoint GLCompute"));
+  EXPECT_TRUE(contains(text, "ArgumentPointerPushConstant"));
+}
+
 TEST_F(Api, EmitsSpirvForATarget) {
   options.flags = SPINIR_TRANSLATE_OPEN_SPEC_CONSTANTS;
   translate(square());
@@ -371,12 +388,6 @@ TEST_F(Api, ReflectsAndStripsAModuleFromClspv) {
   text.insert(text.find("OpMemoryModel"), R"(%set = OpExtInstImport "NonSemantic.ClspvReflection.5" )");
   text.insert(text.find("%void ="), R"(%name = OpString "main" )");
   const Words words = assemble(text + " %kernel = OpExtInst %void %set Kernel %main %name");
-  const auto words_of = [](spinir_blob* blob) {
-    const auto* first = reinterpret_cast<const uint32_t*>(blob->data);
-    Words copy(first, first + blob->size / sizeof(uint32_t));
-    spinir_blob_destroy(blob);
-    return copy;
-  };
   spinir_blob* blob = nullptr;
   spinir_emit_spirv_options keeping{};
   keeping.size = sizeof(keeping);

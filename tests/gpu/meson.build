@@ -31,7 +31,7 @@ foreach name : ['clspv', 'cuda', 'programs', 'random', 'shared_cases', 'work_gra
     'gpu-' + name,
     python,
     args: [python_test_args, files('test_@0@.py'.format(name))],
-    env: {
+    env: test_kernels_environment + {
       'PYTHONPATH': [meson.current_source_dir() / '../tools', meson.current_source_dir() / '../clspv'],
       'WRAP_LIBRARIES': wrap_libraries_dir,
       'SPINIR_RUN': spinir_run.full_path(),
@@ -39,10 +39,11 @@ foreach name : ['clspv', 'cuda', 'programs', 'random', 'shared_cases', 'work_gra
       'RANDOM_RUN': random_run.full_path(),
       'CUDA_TEST': cuda_test.full_path(),
       'MATH_TEST': math_test.full_path(),
+      'VULKAN_KERNELS_TEST': vulkan_kernels_test.full_path(),
       'GPU_KERNELS': gpu_kernels.length() > 0 ? gpu_kernels[0].full_path() : '',
       'SPINIR_GPU_PROGRAMS': '1',
     },
-    depends: [spinir_run, spirv2nir, random_run, cuda_test, math_test, gpu_kernels, wrap_libraries],
+    depends: [spinir_run, spirv2nir, random_run, cuda_test, math_test, gpu_kernels, wrap_libraries] + vulkan_kernels_parts,
     protocol: 'tap',
     timeout: 600,
   )

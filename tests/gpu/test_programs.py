@@ -1,10 +1,10 @@
-"""The hardware tests that are programs of their own: the CUDA device's, the error bounds, and the benchmarks."""
+"""The hardware tests that are programs of their own: the devices' own, the error bounds, and the benchmarks."""
 
 import os
 import unittest
 from xml.etree import ElementTree
 
-from gpus import CUDA, needs_cuda
+from gpus import CUDA, needs_cuda, needs_vulkan
 from process import ProcessTest
 
 # Compiling takes most of the time, and a process compiles on one core.
@@ -34,6 +34,15 @@ class FeaturesOfCuda(GoogleTest):
 
     def test_resources(self):
         self.run_program("CUDA_TEST", "Gpu/Resources.*")
+
+
+@needs_vulkan
+class KernelsOnVulkan(GoogleTest):
+    def test_features(self):
+        self.run_program("VULKAN_KERNELS_TEST", "Kernels.KeepEachFeature/vulkan")
+
+    def test_precision(self):
+        self.run_program("VULKAN_KERNELS_TEST", "Kernels.KeepTheirPrecision/vulkan")
 
 
 @needs_cuda

@@ -23,4 +23,4 @@ def add_cases(suite, device, pattern):
 
 
 add_cases(CasesOnCuda, CUDA, "*.spvasm")
-add_cases(CasesOnVulkan, VULKAN, "vk_*.spvasm")
+add_cases(CasesOnVulkan, VULKAN, "*.spvasm")

@@ -138,8 +138,8 @@ Answers arithmetic(const Device& device) {
   const cl_bitfield usual = device.info.driver == "vulkan" ? kLeast | CL_FP_FMA : kWhole;
   Answers answers = {
       {CL_DEVICE_HALF_FP_CONFIG, bits(usual, halves)},
-      {CL_DEVICE_SINGLE_FP_CONFIG, usual | bits(CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, usual == kWhole)},
-      {CL_DEVICE_DOUBLE_FP_CONFIG, bits(kWhole, doubles)},
+      {CL_DEVICE_SINGLE_FP_CONFIG, usual | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT},
+      {CL_DEVICE_DOUBLE_FP_CONFIG, bits(kWhole & ~bits(CL_FP_DENORM, device.info.flushes_doubles), doubles)},
   };
   if (device.has_extension("cl_khr_integer_dot_product")) {
     const cl_device_integer_dot_product_acceleration_properties_khr unaccelerated{};

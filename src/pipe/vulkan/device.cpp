@@ -64,6 +64,7 @@ DeviceInfo describe(const Adapter& adapter, std::span<const RenderNode> nodes) {
                   .missing_for_kernels = std::string(missing),
                   .float16 = adapter.features12.shaderFloat16 == VK_TRUE,
                   .float64 = adapter.features.features.shaderFloat64 == VK_TRUE,
+                  .flushes_doubles = flushes_doubles(adapter),
                   .int64_atomics = adapter.features12.shaderBufferInt64Atomics == VK_TRUE,
                   .float_atomics = atomics && atomics->shaderBufferFloat32AtomicAdd,
                   .cooperative_matrices = matrices && matrices->cooperativeMatrix};

@@ -88,6 +88,12 @@ KernelTarget kernel_target(const Adapter& adapter) {
   return target;
 }
 
+// NVIDIA's driver has no mode for doubles, and keeps their denormals.
+bool flushes_doubles(const Adapter& adapter) {
+  return (kernel_target(adapter).denormal_sizes & 64) == 0 &&
+         adapter.properties12.driverID != VK_DRIVER_ID_NVIDIA_PROPRIETARY;
+}
+
 std::shared_ptr<Shader> create_kernels(Device& device, nir::ShaderPtr kernels, KernelTarget target,
                                        ShaderOptions options) {
   if (const DeviceInfo& info = device.info(); !info.missing_for_kernels.empty())

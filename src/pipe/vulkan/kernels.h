@@ -11,6 +11,7 @@ namespace spinir::pipe::vulkan {
 std::string_view missing_for_kernels(const Adapter& adapter);
 
 backend::spirv::KernelTarget kernel_target(const Adapter& adapter);
+bool flushes_doubles(const Adapter& adapter);
 
 /// A kernel that cannot be lowered leaves the others usable, and throws when it is asked for.
 std::shared_ptr<Shader> create_kernels(Device& device, nir::ShaderPtr kernels, backend::spirv::KernelTarget target,

@@ -75,18 +75,20 @@ class Refinement {
     return std::nullopt;
   }
 
-  // Vulkan's bound holds for divisors from 2^-126 to 2^126.
-  static Var divide_in_range(const Var& x, const Var& y) {
-    const Var size = fabs(y);
-    const Var scale = bcsel(size > 0x1p126, 0.25, bcsel(size < 0x1p-126, 0x1p24, y.number(1)));
-    return (x * scale) / (y * scale);
+  // Vulkan's bound holds for divisors from 2^-126 to 2^126. Past those, a divisor or its reciprocal is a denormal.
+  std::optional<Var> divide_in_range(const Var& x, const Var& y) const {
+    const bool keeps_denormals = (target_.denormal_sizes & 32) != 0;
+    if (!keeps_denormals && x.def()->as_constant() == kFloat32.encode(1.0)) return std::nullopt;
+    Var scale = bcsel(fabs(y) > 0x1p126, 0.25, y.number(1));
+    if (keeps_denormals) scale = bcsel(fabs(y) < 0x1p-126, 0x1p24, scale);
+    return Var((x * scale) / (y * scale));
   }
 
   std::optional<Var> divide(const Var& x, const Var& y) const {
     if (x.bits() == 64) return target_.exact_doubles ? std::nullopt : std::optional(soft::divide(x, y));
     if (is_relaxed() || allows(InstrFlags::arcp)) return std::nullopt;
     if (target_.precision == Precision::strict) return soft::divide(x, y);
-    return target_.full_range_division ? std::nullopt : std::optional(divide_in_range(x, y));
+    return target_.full_range_division ? std::nullopt : divide_in_range(x, y);
   }
 
   // Vulkan's root may be a reciprocal of a reciprocal root. One step of Heron's method leaves half a division's error.
@@ -124,7 +126,11 @@ class Refinement {
     constexpr std::array kRounders = {Op::mov, Op::fround_even, Op::mov, Op::fceil, Op::ffloor};
     const Var whole = Alu{kRounders[static_cast<unsigned>(alu_.rounding)]}(widened(source));
     b_.flags = alu_.flags & InstrFlags::saturate;
-    return whole.converted(alu_.op, alu_.bit_size());
+    const Var result = whole.converted(alu_.op, alu_.bit_size());
+    // libclc indexes tables with what NaN converts to, which is zero on the GPUs that it was written for.
+    return allows(InstrFlags::saturate | InstrFlags::nnan)
+               ? result
+               : Var(bcsel(whole == whole, result, 0));  // NOLINT(misc-redundant-expression)
   }
 
   Builder& b_;

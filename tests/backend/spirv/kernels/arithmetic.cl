@@ -34,6 +34,18 @@ TEST(f16_f16_divide_2, half, half, x / y)
 TEST(f16_f16_fma_0, half, half, fma(x, y, z))
 TEST(f32_f16_widen_0, float, half, x)
 
+// libclc's functions, whose steps meet denormals that the device may flush.
+TEST(f32_f32_sin_8, float, float, sin(x))
+TEST(f32_f32_exp_6, float, float, exp(x))
+TEST(f32_f32_log_6, float, float, log(x))
+TEST(f32_f32_pow_32, float, float, pow(x, y))
+TEST(f32_f32_atan2_12, float, float, atan2(x, y))
+TEST(f32_f32_hypot_8, float, float, hypot(x, y))
+TEST(f32_f32_fmod_0, float, float, fmod(x, y))
+TEST(f32_f32_remainder_0, float, float, remainder(x, y))
+TEST(f64_f64_exp_6, double, double, exp(x))
+TEST(f64_f64_log_6, double, double, log(x))
+
 #define IN_EACH_MODE(name, Result, Operand, conversion) \
   TEST(name##_rte_0, Result, Operand, conversion##_rte(x)) \
   TEST(name##_rtz_0, Result, Operand, conversion##_rtz(x)) \

@@ -25,6 +25,7 @@ vulkan_kernels_test = executable(
   dependencies: [random_programs_dep, spinir_pipe_dep, test_support_dep, gtest_dep],
   override_options: quick_to_build,
 )
+vulkan_kernels_parts = [vulkan_kernels_test, test_kernels]
 test(
   'vulkan-kernels',
   vulkan_kernels_test,

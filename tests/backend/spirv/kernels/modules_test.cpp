@@ -79,11 +79,13 @@ TEST_F(KernelModules, KeepElementsWholeWhereNoCastSplitsThem) {
   EXPECT_NE(text.find("OpTypePointer Workgroup %uint"), std::string::npos);
 }
 
-TEST_F(KernelModules, NameTheCapabilityThatATargetLacks) {
+TEST_F(KernelModules, NameWhatATargetLacks) {
   spirv::Options options = kVulkan12;
   options.target.exhaustive = true;
-  const backend::Refusal why = backend::refusal_of([&] { words_of("grid", options); });
-  EXPECT_NE(why.value().message.find("VulkanMemoryModel"), std::string::npos);
+  const auto reason = [&] { return backend::refusal_of([&] { words_of("grid", options); }).value().message; };
+  EXPECT_NE(reason().find("SPV_KHR_non_semantic_info"), std::string::npos);
+  options.target.add_extension("SPV_KHR_non_semantic_info");
+  EXPECT_NE(reason().find("VulkanMemoryModel"), std::string::npos);
 }
 
 TEST(RandomKernels, BecomeValidModules) {

@@ -118,7 +118,8 @@ struct Number {
   bool is_nan(uint64_t value) const { return is_float && magnitude(value) > nir::float_format(bits).infinity(); }
   /// With the least normal number, which a denormal may have been rounded to.
   bool may_be_flushed(uint64_t value) const {
-    return is_float && bits != 16 && magnitude(value) - 1 < uint64_t{1} << nir::float_format(bits).fraction_bits;
+    const bool flushes = bits == 32 || (bits == 64 && device_for(Way::vulkan)->info().flushes_doubles);
+    return is_float && flushes && magnitude(value) - 1 < uint64_t{1} << nir::float_format(bits).fraction_bits;
   }
 
   /// Mostly with long runs of equal bits, and often with an exponent near that of 1 or at an end of the range.
@@ -145,7 +146,8 @@ void check_arithmetic(Way way, const nir::Shader& kernel, Precision precision) {
   const Number result(name);
   const Number operand(name.substr(4));
   // The reference is itself half a unit off.
-  const uint64_t allowed = precision == Precision::strict ? 0 : (name.back() - '0' + 1) / 2;
+  const uint64_t allowed =
+      precision == Precision::strict ? 0 : (std::stoi(std::string(name.substr(name.rfind('_') + 1))) + 1) / 2;
   Rng rng(1);
   Trial given{Grid::of_groups({kCount / 64, 1, 1}, {64, 1, 1}),
               {Trial::BufferIndex{0}},
@@ -162,8 +164,9 @@ void check_arithmetic(Way way, const nir::Shader& kernel, Precision precision) {
     const std::array in = {operand.at(given.buffers[1], i), operand.at(given.buffers[2], i),
                            operand.at(given.buffers[3], i)};
     const bool has_denormal =
-        result.may_be_flushed(wanted) || std::ranges::any_of(in, [&](uint64_t x) { return operand.may_be_flushed(x); });
-    if ((way == Way::vulkan && has_denormal) || (result.is_nan(wanted) && result.is_nan(found))) continue;
+        way == Way::vulkan && (result.may_be_flushed(wanted) ||
+                               std::ranges::any_of(in, [&](uint64_t x) { return operand.may_be_flushed(x); }));
+    if (has_denormal || (result.is_nan(wanted) && result.is_nan(found))) continue;
     ASSERT_LE(std::max(wanted, found) - std::min(wanted, found), allowed)
         << std::hex << in[0] << ", " << in[1] << ", " << in[2] << " give " << found << ", not " << wanted;
   }
@@ -176,7 +179,7 @@ TEST_P(Kernels, KeepTheirPrecision) {
     const std::string_view name = kernel->entry_point().name;
     SCOPED_TRACE(name);
     EXPECT_NO_THROW(check_arithmetic(GetParam(), *kernel, Precision::environment));
-    if (name.back() == '0') continue;
+    if (name.find("divide") == name.npos && name.find("sqrt") == name.npos) continue;
     EXPECT_NO_THROW(check_arithmetic(GetParam(), *kernel, Precision::strict));
   }
 }

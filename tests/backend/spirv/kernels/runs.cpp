@@ -8,7 +8,7 @@
 #include "spinir/nir/clone.h"
 #include "spinir/nir/validate.h"
 #include "support/files.h"
-#include "vtn/vtn.h"
+#include "vtn/libclc.h"
 
 namespace spinir::test {
 namespace {
@@ -94,6 +94,7 @@ std::vector<nir::ShaderPtr> kernels_of(std::string_view name) {
   vtn::Context context;
   const nir::ShaderPtr all = vtn::translate(context, read_words(concat(directory, "/", name, ".spv")),
                                             {.extent = vtn::Extent::all_entry_points, .keep_names = true});
+  vtn::Libclc(context).link(*all);
   for (const nir::EntryPoint* entry : all->entry_points)
     kernels.push_back(backend::prepared_copy(*all, {.entry_point = entry->name, .optimize = false}, all->memory()));
   return kernels;

@@ -6,7 +6,7 @@ tools_environment = {
   'TO_C': to_c.full_path(),
   'BUILD_DIR': meson.project_build_root(),
 }
-tool_tests = ['spirv2nir', 'producers', 'run', 'cases', 'interp', 'checks', 'backend_example', 'bench']
+tool_tests = ['spirv2nir', 'producers', 'run', 'cases', 'interp', 'checks', 'backend_example', 'batch', 'bench']
 tool_tests += ['graphs', 'graph_rules']
 # Another program can link neither to a sanitised library nor to one that a parent project installs.
 if not sanitized and not meson.is_subproject()

@@ -90,7 +90,7 @@ class Spirv2nirTest(ProcessTest):
             self.assertTrue(errors.startswith("input"), errors)
             self.assertIn(cause, errors)
         self.assertIn("missing: No such file", self.failure("missing"))
-        self.assertIn("Is a directory", self.failure("."))
+        self.assertIn("has no .spv", self.failure("."))
 
     def test_an_error_gives_its_place(self):
         heading, instruction, source = self.failure(self.write("broken.spvasm", BROKEN)).splitlines()

@@ -46,7 +46,7 @@ void replace_file(const std::string& path, std::string_view bytes) {
   std::error_code error;
   const std::filesystem::path target = std::filesystem::weakly_canonical(path, error);
   if (error) fail_to("write", path, error.value());
-  const std::filesystem::path temporary = target.parent_path() / concat(".spinir-", getpid(), ".tmp");
+  const std::filesystem::path temporary = target.parent_path() / concat(".spinir-", gettid(), ".tmp");
   const File file(std::fopen(temporary.c_str(), "wbx"));
   if (!file) fail_to("write", path);
   if (write_stream(file.get(), bytes) && std::rename(temporary.c_str(), target.c_str()) == 0) return;

@@ -1,6 +1,7 @@
 #include "tools/spirv2nir/arguments.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "spinir/nir/pass_queue.h"
 #include "spinir/util/error.h"
@@ -18,11 +19,16 @@ constexpr const char* kExamples = R"(Examples:
   spirv2nir --emit ptx --target sm_90 kernel.spv -o kernel.ptx
   spirv2nir --wrap sepia,invert --emit spirv filters.spv -o kernels.spv
   spirv2nir --strip-non-semantic clspv.spv -o stripped.spv
+  spirv2nir --optimize --emit spirv shaders/ -o optimized/
   spirv2nir --info shader.spv)";
 
 void add_input_options(CLI::App& app, Arguments& arguments) {
-  app.add_option("FILE", arguments.input, "A SPIR-V binary, SPIR-V assembly or NIR text; - is standard input")
+  app.add_option("FILE", arguments.inputs,
+                 "A SPIR-V binary, SPIR-V assembly or NIR text, or a directory of them; - is standard input")
       ->required();
+  app.add_option("-j,--jobs", arguments.jobs, "Work on this many files at once, instead of one for each processor")
+      ->option_text("COUNT")
+      ->check(CLI::Range(1, 1024));
   app.add_option("-s,--stage", arguments.stage,
                  "The entry point's stage: vs tcs tes gs fs cs cl task mesh rgen rint rahit rchit rmiss rcall")
       ->option_text("STAGE");
@@ -70,7 +76,9 @@ CLI::Option* add_choice(CLI::App& app, const char* option, const std::vector<std
 }
 
 void add_output_options(CLI::App& app, Arguments& arguments) {
-  app.add_option("-o,--output", arguments.output, "Write to a file instead of standard output")->option_text("FILE");
+  app.add_option("-o,--output", arguments.output,
+                 "Write to a file instead of standard output; for many inputs, into a directory")
+      ->option_text("PATH");
   const auto choose_kind = [&](unsigned index) { arguments.kind = static_cast<Output>(index); };
   const auto choose_target = [&](unsigned minor) { arguments.vulkan_minor = minor; };
   auto* emit = add_choice(app, "--emit", {"nir", "dot", "spirv", "ptx"}, choose_kind,
@@ -110,6 +118,8 @@ Arguments parse_arguments(int argc, char** argv) {
   app.get_formatter()->enable_footer_formatting(false);
   tools::parse_command_line(app, argc, argv);
   require(!arguments.gpu || arguments.kind == Output::ptx, "--target needs --emit ptx");
+  std::error_code ignored;
+  arguments.is_batch = arguments.inputs.size() > 1 || std::filesystem::is_directory(arguments.inputs[0], ignored);
   return arguments;
 }
 

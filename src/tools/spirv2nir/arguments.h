@@ -12,8 +12,10 @@ namespace spinir::spirv2nir {
 enum class Output : uint8_t { nir, dot, spirv, ptx, reflection, info, stripped };
 
 struct Arguments {
-  std::string input;
-  std::string output = "-";
+  std::vector<std::string> inputs;
+  bool is_batch = false;  ///< Whether there are several inputs, or a directory.
+  unsigned jobs = 0;      ///< Zero is one for each processor.
+  std::optional<std::string> output;
   std::optional<std::string> stage;
   std::optional<std::string> entry;
   tools::NodeNames nodes;

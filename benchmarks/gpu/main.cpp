@@ -3,6 +3,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <future>
+#include <map>
 
 #include "backend/ptx/ptx.h"
 #include "measure.h"
@@ -76,19 +78,24 @@ class Session {
     const std::unique_ptr<Contender> device = open_with_cache(settings_.small_device, "");
     for (const bool kernels : {true, false}) {
       for_each(kernels, [&](const Benchmark& benchmark, const Program& program) {
-        checked_jobs(std::array{device.get()}, program, benchmark.make(true));
+        checked_jobs(std::array{device.get()}, program, benchmark.pose(true));
         std::printf("%s is right\n", benchmark.file.c_str());
       });
     }
   }
 
   void compare() {
+    for (const Benchmark& benchmark : benchmarks()) {
+      if (is_chosen(benchmark))
+        problems_[benchmark.file] = std::async(std::launch::async, &Benchmark::pose, &benchmark, false);
+    }
     setenv("CUDA_CACHE_DISABLE", "1", 1);
     setenv("__GL_SHADER_DISK_CACHE", "0", 1);
     const std::unique_ptr<Contender> cuda = open_with_cache("cuda", "");
     const std::unique_ptr<Contender> opencl = open_nvidia_opencl(settings_.dump_directory);
     const std::unique_ptr<Contender> vulkan = open_nvidia_vulkan();
     const std::unique_ptr<Contender> twin = open_vulkan_twin();
+    for (const auto& [file, problem] : problems_) problem.wait();
     std::printf("%s\n%s\n%s\n", cuda->name.c_str(), opencl->name.c_str(), vulkan->name.c_str());
     compare_runs(true, {cuda.get(), opencl.get()}, twin.get());
     compare_runs(false, {cuda.get(), vulkan.get()}, nullptr);
@@ -98,6 +105,10 @@ class Session {
   bool has_failed = false;
 
  private:
+  bool is_chosen(const Benchmark& benchmark) const {
+    return settings_.only.empty() || std::ranges::count(settings_.only, benchmark.file) != 0;
+  }
+
   Program read_program(const Benchmark& benchmark) const {
     const std::string path = concat(settings_.directory, "/", benchmark.file);
     tools::ModuleFile module{path + ".spv"};
@@ -109,8 +120,7 @@ class Session {
   /// Goes on past a benchmark that fails.
   void for_each(bool kernels, const std::function<void(const Benchmark&, const Program&)>& visit) {
     for (const Benchmark& benchmark : benchmarks()) {
-      if (benchmark.is_kernel() != kernels) continue;
-      if (!settings_.only.empty() && std::ranges::count(settings_.only, benchmark.file) == 0) continue;
+      if (benchmark.is_kernel() != kernels || !is_chosen(benchmark)) continue;
       try {
         visit(benchmark, read_program(benchmark));
       } catch (const Error& error) {
@@ -127,7 +137,7 @@ class Session {
     Table table =
         twin ? Table(title, {"NVIDIA", "cuda", "speed", "vulkan", "speed"}) : Table(title, {"NVIDIA", "cuda", "speed"});
     for_each(kernels, [&](const Benchmark& benchmark, const Program& program) {
-      const Problem problem = benchmark.make(false);
+      const Problem problem = problems_.at(benchmark.file).get();
       const std::vector<double> seconds = run_times(checked_jobs(contenders, program, problem));
       std::vector<double> cells = {1e6 * seconds[1], 1e6 * seconds[0], seconds[1] / seconds[0]};
       if (twin) cells.insert(cells.end(), {1e6 * seconds[2], seconds[1] / seconds[2]});
@@ -153,6 +163,7 @@ class Session {
   }
 
   const Settings& settings_;
+  std::map<std::string, std::future<Problem>> problems_;  // They are made side by side, before anything is timed.
 };
 
 Settings parse_settings(int argc, char** argv) {

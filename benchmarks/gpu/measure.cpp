@@ -17,7 +17,8 @@ double median(std::vector<double> samples) {
   return samples[samples.size() / 2];
 }
 
-void check(const Words& output, const Answer& answer, std::span<const double> expected, std::string_view who) {
+void check(const Words& output, const Answer& answer, std::string_view who) {
+  const std::vector<double>& expected = answer.checked;
   for (size_t i = 0; i < expected.size(); ++i) {
     const uint32_t word = output[i * answer.stride];
     const double found = answer.tolerance == 0 ? static_cast<double>(word) : std::bit_cast<float>(word);
@@ -31,14 +32,11 @@ void check(const Words& output, const Answer& answer, std::span<const double> ex
 
 std::vector<std::unique_ptr<Job>> checked_jobs(std::span<Contender* const> contenders, const Program& program,
                                                const Problem& problem) {
-  std::vector<double> expected;
-  for (size_t i = 0; i < problem.buffers.back().size(); i += problem.answer.stride)
-    expected.push_back(problem.answer.element(i));
   std::vector<std::unique_ptr<Job>> jobs;
   for (Contender* contender : contenders) {
     Job& job = *jobs.emplace_back(contender->prepare(program, problem));
     job.run(1);
-    check(job.output(), problem.answer, expected, contender->name);
+    check(job.output(), problem.answer, contender->name);
   }
   return jobs;
 }

@@ -17,6 +17,7 @@ struct Answer {
   double tolerance = 0;
   /// One element in so many is checked, where the host would take too long over all of them.
   size_t stride = 1;
+  std::vector<double> checked{};  ///< Those elements, once they are computed.
 };
 
 /// The data and the launches of one program. It takes the buffers in order, then a launch's scalars: a kernel as
@@ -31,6 +32,8 @@ struct Problem {
 struct Benchmark {
   bool is_kernel() const { return file.ends_with(".cl"); }
   std::string name() const { return file.substr(0, file.find('.')); }
+  /// The problem, with its checked elements.
+  Problem pose(bool small) const;
 
   std::string file;
   /// A small problem suits the interpreter, and a large one fills a GPU.

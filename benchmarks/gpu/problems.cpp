@@ -266,6 +266,14 @@ Problem fft(bool small) {
 
 }  // namespace
 
+Problem Benchmark::pose(bool small) const {
+  Problem problem = make(small);
+  Answer& answer = problem.answer;
+  answer.checked.resize((problem.buffers.back().size() + answer.stride - 1) / answer.stride);
+  for (size_t i = 0; i < answer.checked.size(); ++i) answer.checked[i] = answer.element(i * answer.stride);
+  return problem;
+}
+
 std::span<const Benchmark> benchmarks() {
   static const std::vector<Benchmark> kAll = {
       {"copy.cl", copy},

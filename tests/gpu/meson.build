@@ -7,11 +7,21 @@ random_run = executable(
 )
 cuda_test = executable(
   'cuda-test',
-  files('commands_test.cpp', 'emulation.cpp', 'images_test.cpp', 'resources_test.cpp', 'rig.cpp'),
+  files(
+    'agreement.cpp',
+    'code_test.cpp',
+    'commands_test.cpp',
+    'emulation.cpp',
+    'images_test.cpp',
+    'matrices_test.cpp',
+    'resources_test.cpp',
+    'rig.cpp',
+  ),
   dependencies: [spinir_pipe_dep, test_support_dep, gtest_dep],
   override_options: quick_to_build,
 )
 test('cuda-emulated', cuda_test, args: '--gtest_filter=Emulated*', protocol: 'gtest', timeout: 300)
+test('gpu-code', cuda_test, args: '--gtest_filter=Code.*:Matrices.*', protocol: 'gtest', timeout: 300)
 
 clang = find_program('clang-15', required: false)
 llvm_spirv = find_program('llvm-spirv-15', required: false)

@@ -107,7 +107,8 @@ class FlowWriter {
 
     const Construct* loop = block.parent;
     if (!loop || !loop->is(ConstructKind::loop) || loop->arms[block.arm] != &block) return;
-    if (block.arm == 0 && has(loop->control, Control::dont_unroll)) e_.emit(".pragma \"nounroll\"");
+    // We unroll by ourselves. ptxas 13.0 would also lose the sign of a bound that is a negation.
+    if (block.arm == 0) e_.emit(".pragma \"nounroll\"");
     if (!is_tracked(loop)) return;
     if (block.arm == 1) rejoin(block, label_of(*loop->merge));
     e_.move(32, voters_at(*loop->arms[1 - block.arm]), "%mask");

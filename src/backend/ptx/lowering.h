@@ -70,6 +70,9 @@ bool select_instructions(nir::Shader& shader, uint32_t sm);
 /// scalars.
 bool lower_division(nir::Shader& shader);
 
+/// Where the flags allow, orders sums of scalars so that every product can be fused. It leaves dead code.
+bool reorder_sums(nir::Shader& shader);
+
 /// Whether the instruction of this op has a form that flushes denormals.
 bool flushes_natively(const nir::Instr& alu);
 

@@ -30,6 +30,7 @@ core_sources += files(
   'sampling.cpp',
   'select.cpp',
   'split_indices.cpp',
+  'sums.cpp',
   'tables.cpp',
   'texels.cpp',
   'unchanging.cpp',

@@ -14,6 +14,7 @@ using namespace nir;
 namespace {
 
 constexpr uint32_t kMostStaticShared = 48 << 10;
+constexpr uint32_t kMostShared = 227 << 10;
 constexpr uint32_t kMostScratch = 512 << 10;
 constexpr uint32_t kLargestInitializer = 16 << 20;
 constexpr size_t kBytesInLine = 32;
@@ -126,13 +127,15 @@ void declare_globals(const Shader& shader, Output& output, Arena& scratch) {
 
 // Returns the symbol of the start.
 std::string_view declare_shared(const Shader& shader, Output& output) {
-  const uint32_t size = output.launch.static_shared_size =
-      size_within(shader, Mode::shared, kMostStaticShared, "shared");
+  const uint32_t all = size_within(shader, Mode::shared, kMostShared, "shared");
+  const uint32_t size = output.launch.static_shared_size = all <= kMostStaticShared ? all : 0;
+  output.launch.dynamic_shared_size = all - size;
   const auto& arguments = output.launch.arguments;
-  const bool has_dynamic = std::ranges::find(arguments, ArgumentKind::local, &Argument::kind) != arguments.end();
+  const bool has_dynamic =
+      all != size || std::ranges::find(arguments, ArgumentKind::local, &Argument::kind) != arguments.end();
   const uint32_t alignment = std::max(alignment_of(shader, Mode::shared), has_dynamic ? kLocalAlignment : 1);
   if (size != 0) output.text += concat(".shared .align ", alignment, " .b8 static_shared[", size, "];\n");
-  if (has_dynamic) output.text += concat(".extern .shared .align ", kLocalAlignment, " .b8 dynamic_shared[];\n");
+  if (has_dynamic) output.text += concat(".extern .shared .align ", alignment, " .b8 dynamic_shared[];\n");
   if (size != 0) return "static_shared";
   return has_dynamic ? "dynamic_shared" : "";
 }

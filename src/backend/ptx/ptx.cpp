@@ -43,7 +43,7 @@ ShaderPtr specialised_copy(const Shader& shader, const Options& options) {
 void restructure(Shader& shader, const Options& options) {
   const auto unroll = [&] {
     optimize(shader, {.steps = steps_of(options),
-                      .max_unroll_iterations = kMostUnrolledTurns,
+                      .max_unroll_iterations = options.optimize ? kMostUnrolledTurns : 0,
                       .max_unroll_size = kLargestUnrolledLoop,
                       .scratch = options.scratch});
   };
@@ -109,6 +109,7 @@ Output generate(const Shader& shader, const Options& options) {
   select_instructions(*copy, options.sm);
   lower_arithmetic(*copy);
   optimize(*copy, {.steps = kTidying, .scratch = options.scratch});
+  if (options.optimize) reorder_sums(*copy);
   return write_module(*copy, std::move(launch), options);
 }
 

@@ -92,6 +92,8 @@ struct Launch {
   /// Under Options::short_groups, the invocations of that size, which is then not given. Otherwise zero.
   uint32_t max_invocations = 0;
   uint32_t static_shared_size = 0;
+  /// Variables that are too large to be static take the start of the dynamic shared memory, ahead of the arguments.
+  uint32_t dynamic_shared_size = 0;
 };
 
 /// A variable in global memory, which lives as long as the loaded module. One of the ProgramVariables is none.

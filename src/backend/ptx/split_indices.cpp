@@ -98,6 +98,8 @@ class Splitter {
     if (term.depth == kDeepest) return std::nullopt;
     if (op == Op::mov) return Linear{term.source(0)};
     if (op == Op::i2i || op == Op::u2u) return expand_conversion(term);
+    if (op == Op::iand && bits_ == 32 && term.source(1).is_constant() && term.source(1).value() == UINT32_MAX)
+      return term.extension == Op::mov ? std::optional(Linear{term.source(0)}) : std::nullopt;
     if (op == Op::ior) return expand_or(term);
     if (term.extension != Op::mov &&
         !has(term.def->flags, term.extension == Op::i2i ? InstrFlags::nsw : InstrFlags::nuw))

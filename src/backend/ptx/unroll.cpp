@@ -18,7 +18,8 @@ namespace {
 using namespace formula;  // NOLINT(google-build-using-namespace)
 
 /// In scalar operations, of all the turns together.
-constexpr uint32_t kLargestBody = 256;
+constexpr uint32_t kLargestBody = 320;
+constexpr uint32_t kLargestBlindBody = 192;
 constexpr uint32_t kCostOfBlock = 2;
 constexpr uint32_t kMostTurns = 16;
 /// Where the count is unknown it may be small, and then more turns would never run.
@@ -28,6 +29,13 @@ constexpr uint64_t kLongestStep = 1U << 26;
 std::optional<int64_t> constant_of(AluSrc src) {
   if (src.def->op != Op::load_const) return std::nullopt;
   return sign_extend(src.def->value(src.swizzle[0]), src.def->bit_size());
+}
+
+// A product that may be fused mostly is.
+uint32_t cost_of(const Instr& instr) {
+  if (instr.is_deref() || instr.op == Op::mov || instr.op == Op::vec || instr.op == Op::phi) return 0;
+  if (instr.op == Op::fmul && has(instr.flags, InstrFlags::contract)) return 0;
+  return instr.kind() == OpKind::alu ? instr.num_components() : 1;
 }
 
 /// A loop that goes on while its counter, or the counter's next value, has not reached a bound.
@@ -63,7 +71,8 @@ class LoopMatcher {
     if (!found_.known_passes && is_convergent_) return std::nullopt;
     const uint64_t most =
         found_.known_passes ? std::min<uint64_t>(kMostTurns, *found_.known_passes / 2) : kMostBlindTurns;
-    found_.turns = std::bit_floor(std::min<uint64_t>(most, kLargestBody / cost_));
+    found_.turns =
+        std::bit_floor(std::min<uint64_t>(most, (found_.known_passes ? kLargestBody : kLargestBlindBody) / cost_));
     return found_.turns > 1 ? std::optional(found_) : std::nullopt;
   }
 
@@ -81,8 +90,7 @@ class LoopMatcher {
       for (const Instr& instr : block->instrs()) {
         homes_[instr.index] = &loop;
         is_convergent_ |= instr.is(OpProperty::convergent);
-        const bool is_free = instr.is_deref() || instr.op == Op::mov || instr.op == Op::vec || instr.op == Op::phi;
-        if (!is_free) cost_ += instr.kind() == OpKind::alu ? instr.num_components() : 1;
+        cost_ += cost_of(instr);
       }
     }
     if (!exit || !exit->parent->is(ConstructKind::if_) || exit->parent->parent() != &loop) return false;

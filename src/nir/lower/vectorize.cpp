@@ -183,6 +183,7 @@ class Vectorizer {
     std::ranges::sort(window.members, {}, [](const Candidate& each) {
       return std::tuple(each.kind(), each.address.constant(), each.order);
     });
+    drop_repeated_loads(window.members);
     for (std::span<Candidate> rest = window.members; !rest.empty();) {
       const size_t count = longest_run(rest);
       if (count > 1) merge(rest.first(count));
@@ -191,6 +192,22 @@ class Vectorizer {
     window.members.clear();
     window.has_stores = false;
     window.has_one_origin = true;
+  }
+
+  // A store between two of them would have ended the window.
+  void drop_repeated_loads(Vector<Candidate>& sorted) {
+    size_t kept = 0;
+    for (const Candidate& each : sorted) {
+      const Candidate* first = kept != 0 ? &sorted[kept - 1] : nullptr;
+      if (first && !each.access.is_store() && each.kind() == first->kind() && each.shape == first->shape &&
+          first->distance_to(each) == 0) {
+        block_->replace(each.instr, first->instr);
+        progress_ = true;
+      } else {
+        sorted[kept++] = each;
+      }
+    }
+    sorted.erase(sorted.begin() + kept, sorted.end());
   }
 
   size_t longest_run(std::span<const Candidate> sorted) const {

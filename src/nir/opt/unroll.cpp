@@ -58,7 +58,8 @@ class Unroller {
     for (const Block* block = loop.arms[0]; block != loop.merge; block = block->next) {
       const Block* to = block->successor();
       if (block->loop() != &loop || (to && to->index > loop.merge->index)) return;
-      for (const Instr* instr = block->first; instr; instr = instr->next, ++size) {
+      for (const Instr* instr = block->first; instr; instr = instr->next) {
+        size += instr->num_components() / 8 + 1;
         if (indexes_local(*instr)) leeway = std::max(leeway, kLeewayOfArray);
       }
       ++size;

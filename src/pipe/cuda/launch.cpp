@@ -62,7 +62,8 @@ void CudaStream::launch(const Launch& command, const Grid& grid, const CudaShade
     attached_ = allocate(context_, 2 * parameter.attached.size(), Placement::device);
     parameter = Parameter(interface, command, grid, attached_->address);
   }
-  check_limit(kernel.info.shared_size + parameter.shared_size, context_.info.max_shared_size, "bytes of shared memory");
+  check_limit(kernel.info.shared_size - kernel.interface.dynamic_shared_size + parameter.shared_size,
+              context_.info.max_shared_size, "bytes of shared memory");
   if (!parameter.attached.empty()) upload({Realm::device, attached_->address}, parameter.attached);
   parameter.put(interface.variables, shader.variables());
   if (print_buffer_) parameter.put(interface.print_buffer, print_buffer_->address);

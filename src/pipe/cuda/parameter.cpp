@@ -46,7 +46,7 @@ void check_limit(uint64_t wanted, uint64_t most, std::string_view what) {
 }
 
 Parameter::Parameter(const ptx::Launch& interface, const Launch& command, const Grid& grid, Address attached_at)
-    : bytes(interface.parameter_size), attached_at_(attached_at) {
+    : bytes(interface.parameter_size), shared_size(interface.dynamic_shared_size), attached_at_(attached_at) {
   require(command.arguments.size() == interface.arguments.size(), "the entry point takes ", interface.arguments.size(),
           " arguments, not ", command.arguments.size());
   for (size_t i = 0; i < interface.arguments.size(); ++i) put_argument(interface.arguments[i], i, command.arguments[i]);

@@ -24,7 +24,7 @@ class Parameter {
 
   Bytes bytes;
   Bytes attached;            ///< The table of descriptors, inline uniform blocks, and the levels of images.
-  uint64_t shared_size = 0;  ///< Of the arguments' local memory.
+  uint64_t shared_size = 0;  ///< Of the dynamic shared memory.
 
  private:
   /// What the slot has no room for is not read, and what `value` leaves of it stays zero.

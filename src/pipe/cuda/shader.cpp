@@ -31,7 +31,8 @@ Owned<ModuleObject> load(const Context& context, const std::string& text, std::s
 Kernel::Kernel(const Context& context, const nir::Shader& shader, const backend::ptx::Options& options) {
   backend::ptx::Output output = backend::ptx::generate(shader, options);
   interface = std::move(output.launch);
-  check_limit(interface.static_shared_size, context.info.max_shared_size, "bytes of shared memory");
+  check_limit(interface.static_shared_size + interface.dynamic_shared_size, context.info.max_shared_size,
+              "bytes of shared memory");
 
   const Api& api = context.api;
   const Context::Scope scope(context);
@@ -44,10 +45,10 @@ Kernel::Kernel(const Context& context, const nir::Shader& shader, const backend:
   };
   info = {.max_invocations = attribute(FunctionAttribute::max_threads_per_block),
           .subgroup_size = context.info.subgroup_size,
-          .shared_size = attribute(FunctionAttribute::shared_size_bytes),
+          .shared_size = attribute(FunctionAttribute::shared_size_bytes) + interface.dynamic_shared_size,
           .private_size = attribute(FunctionAttribute::local_size_bytes)};
   // A launch gets more than 48 KB only if its kernel has asked.
-  const auto spare = static_cast<int>(context.info.max_shared_size - info.shared_size);
+  const auto spare = static_cast<int>(context.info.max_shared_size - info.shared_size + interface.dynamic_shared_size);
   api.check(api.cuFuncSetAttribute(function, FunctionAttribute::max_dynamic_shared_size_bytes, spare),
             "give a kernel its shared memory");
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "spinir/context.h"
+#include "spinir/emit_ptx.h"
 #include "spinir/emit_spirv.h"
 #include "spinir/lower.h"
 #include "spinir/module.h"

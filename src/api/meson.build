@@ -3,6 +3,7 @@ core_sources += files(
   'attributes.cpp',
   'context.cpp',
   'debug.cpp',
+  'emit_ptx.cpp',
   'emit_spirv.cpp',
   'lower.cpp',
   'memory.cpp',

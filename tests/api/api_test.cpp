@@ -366,6 +366,62 @@ TEST_F(Api, EmitsSpirvForATarget) {
   EXPECT_TRUE(contains(error(), "Tessellation")) << error();
 }
 
+TEST_F(Api, EmitsPtxWithItsLaunch) {
+  options.flags = SPINIR_TRANSLATE_OPEN_SPEC_CONSTANTS;
+  translate(square());
+  const float scale = 2.5F;
+  const spinir_specialization value = {0, sizeof(scale), &scale};
+  auto target = sized<spinir_emit_ptx_options>();
+  target.sm = 90;
+  target.specializations = &value;
+  target.num_specializations = 1;
+  spinir_ptx* ptx = nullptr;
+  ASSERT_EQ(spinir_shader_emit_ptx(context, shader, &target, &ptx), SPINIR_SUCCESS) << error();
+  EXPECT_EQ(std::string_view(ptx->text).size(), ptx->text_size);
+  for (const char* part : {".target sm_90", ".entry k_main(", " 1075838976;"}) EXPECT_TRUE(contains(ptx->text, part));
+  EXPECT_STREQ(ptx->symbol, "k_main");
+  EXPECT_EQ(std::to_array(ptx->workgroup_size), (std::array<uint32_t, 3>{4, 1, 1}));
+  ASSERT_EQ(ptx->num_fields, 2U);
+  EXPECT_EQ(ptx->fields[0].content, SPINIR_PTX_BUFFERS);
+  EXPECT_EQ(ptx->fields[0].size, 16U);
+  EXPECT_EQ(ptx->fields[1].content, SPINIR_PTX_BASE_GROUP);
+  EXPECT_EQ(ptx->parameter_size, 28U);
+  spinir_ptx_destroy(ptx);
+
+  target.sm = 70;
+  EXPECT_EQ(spinir_shader_emit_ptx(context, shader, &target, &ptx), SPINIR_ERROR_UNSUPPORTED);
+  EXPECT_EQ(ptx, nullptr);
+  ASSERT_EQ(translate(assemble(kTessellation)), SPINIR_SUCCESS);
+  EXPECT_EQ(spinir_shader_can_emit_ptx(context, shader, nullptr), SPINIR_ERROR_UNSUPPORTED);
+  EXPECT_TRUE(contains(error(), "stage")) << error();
+}
+
+TEST_F(Api, ListsAKernelsArgumentsForPtx) {
+  constexpr std::string_view kText = R"(environment: opencl
+    decl_var global uint counter = 7
+    decl_function f (ptr.global<uint>, u16vec4, ptr.shared<uint>)
+    entry_point kernel f
+    impl f {
+      ptr %counter = deref_var &counter
+      32 %dimensions = @load_work_dim
+      32 %old = @deref_atomic (%counter, %dimensions) (atomic_op=iadd)
+    })";
+  ASSERT_EQ(spinir_shader_parse(context, kText.data(), kText.size(), &shader), SPINIR_SUCCESS) << error();
+  spinir_ptx* ptx = nullptr;
+  ASSERT_EQ(spinir_shader_emit_ptx(context, shader, nullptr, &ptx), SPINIR_SUCCESS) << error();
+  std::vector<std::array<uint32_t, 4>> fields;
+  for (const spinir_ptx_field& field : std::span(ptx->fields, ptx->num_fields))
+    fields.push_back({field.content, field.index, field.offset, field.size});
+  EXPECT_EQ(fields, (std::vector<std::array<uint32_t, 4>>{{SPINIR_PTX_BUFFER_ARGUMENT, 0, 0, 8},
+                                                          {SPINIR_PTX_VALUE_ARGUMENT, 1, 8, 8},
+                                                          {SPINIR_PTX_LOCAL_ARGUMENT, 2, 16, 4},
+                                                          {SPINIR_PTX_WORK_DIM, 0, 20, 4}}));
+  ASSERT_EQ(ptx->num_globals, 1U);
+  EXPECT_STREQ(ptx->globals[0].name, "counter");
+  EXPECT_TRUE(contains(ptx->text, ptx->globals[0].symbol));
+  spinir_ptx_destroy(ptx);
+}
+
 TEST_F(Api, InspectsAModule) {
   const Words words = assemble(kTwoStages, {.generator = kOldGlslang, .version = 0x00010200});
   spinir_module_info* info = nullptr;
@@ -473,6 +529,7 @@ spinir_result use_everything(const spinir_context_options& callbacks, const Word
   spinir_module_info* info = nullptr;
   spinir_shader *shader = nullptr, *parsed = nullptr, *loaded = nullptr, *copy = nullptr;
   spinir_blob *text = nullptr, *bytes = nullptr, *json = nullptr, *dot = nullptr, *spirv = nullptr;
+  spinir_ptx* ptx = nullptr;
   spinir_result result = spinir_context_create(&callbacks, &context);
   if (!result) result = spinir_module_inspect(context, words.data(), words.size(), nullptr, &info);
   if (!result) result = spinir_module_verify_gl(context, words.data(), words.size(), nullptr, nullptr);
@@ -489,10 +546,12 @@ spinir_result use_everything(const spinir_context_options& callbacks, const Word
   if (!result) result = spinir_shader_reflect(context, shader, nullptr, SPINIR_STAGE_ANY, &json);
   if (!result) result = spinir_shader_print_dot(context, shader, &dot);
   if (!result) result = spinir_shader_emit_spirv(context, shader, nullptr, &spirv);
+  if (!result) result = spinir_shader_emit_ptx(context, shader, nullptr, &ptx);
 
   // The context goes first, since what it made may outlive it.
   spinir_context_destroy(context);
   spinir_module_info_destroy(info);
+  spinir_ptx_destroy(ptx);
   for (spinir_shader* each : {shader, parsed, loaded, copy}) spinir_shader_destroy(each);
   for (spinir_blob* each : {text, bytes, json, dot, spirv}) spinir_blob_destroy(each);
   return result;

@@ -38,9 +38,9 @@ Fragment::Fragment(const Type* type)
 }
 
 Place Fragment::place_of(uint32_t element) const {
-  const uint32_t tile = element / run();
-  const Coordinate line{tile % tiles_across() * kLinesInTile, 1, 0};
-  const Coordinate along{tile / tiles_across() * tile_width() + element % run(), 0, run()};
+  const Tile tile = tile_at(element / run());
+  const Coordinate line{tile.across * kLinesInTile, 1, 0};
+  const Coordinate along{tile.along * tile_width() + element % run(), 0, run()};
   return is_b ? Place{along, line} : Place{line, along};
 }
 
@@ -71,7 +71,7 @@ Def* Fragment::fetch(Builder& b, const Defs& elements, const Place& place) const
   std::pmr::map<uint32_t, uint32_t> askers(elements.get_allocator());
   bool is_own = true;
   for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
-    const uint32_t tile = along.at(lane) / tile_width() * tiles_across() + line.at(lane) / kLinesInTile;
+    const uint32_t tile = number_of({line.at(lane) / kLinesInTile, along.at(lane) / tile_width()});
     askers[tile * run() + along.at(lane) % run()] |= 1U << lane;
     is_own &= line.at(lane) % kLinesInTile * 4 + along.at(lane) / run() % 4 == lane;
   }

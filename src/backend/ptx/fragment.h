@@ -27,9 +27,16 @@ struct Place {
 /// Which elements of a matrix a thread holds.
 ///
 /// A *line* is a row, or for a B a column. The matrix is cut into tiles of 8 lines by 4 *runs*, which are numbered
-/// across the lines first. Each quad has one line of every tile, and each of its threads one run of that.
+/// down the rows first, as mma takes its registers. Each quad has one line of every tile, and each of its threads one
+/// run of that.
 struct Fragment {
   static constexpr uint32_t kLinesInTile = 8;
+
+  /// Where a tile is, counted in tiles.
+  struct Tile {
+    uint32_t across;
+    uint32_t along;
+  };
 
   /// Refuses a matrix that cannot be spread so.
   explicit Fragment(const nir::Type* type);
@@ -39,6 +46,15 @@ struct Fragment {
   uint32_t run() const { return bits() == 8 ? 4 : 2; }
   uint32_t tile_width() const { return 4 * run(); }
   uint32_t tiles_across() const { return lines / kLinesInTile; }
+  uint32_t tiles_along() const { return line_length / tile_width(); }
+  uint32_t tiles_down() const { return is_b ? tiles_along() : tiles_across(); }
+  Tile tile_at(uint32_t number) const {
+    const uint32_t down = number % tiles_down();
+    return is_b ? Tile{number / tiles_down(), down} : Tile{down, number / tiles_down()};
+  }
+  uint32_t number_of(Tile tile) const {
+    return is_b ? tile.across * tiles_down() + tile.along : tile.along * tiles_down() + tile.across;
+  }
   uint32_t length() const { return lines * line_length / kWarpSize; }
   uint32_t num_tiles() const { return length() / run(); }
   /// A thread keeps its elements packed into words.

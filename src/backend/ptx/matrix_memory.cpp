@@ -34,7 +34,7 @@ class MatrixMemory {
 
   Defs load() {
     if (start_->mode() == Mode::shared && align_ == kWidestAccess && !has(access_, Access::volatile_) &&
-        (f_.bits() == 16 || (f_.bits() == 8 && has_lines_)) && std::has_single_bit(f_.tiles_across()))
+        (f_.bits() == 16 || (f_.bits() == 8 && has_lines_)) && std::has_single_bit(f_.tiles_down()))
       return load_together();
     Defs values(&m_.scratch);
     if (!moves_runs()) {
@@ -97,8 +97,8 @@ class MatrixMemory {
   }
 
   Def* run_at(uint32_t tile) {
-    const uint32_t line = tile % f_.tiles_across() * Fragment::kLinesInTile;
-    const uint32_t along = tile / f_.tiles_across() * f_.tile_width();
+    const uint32_t line = f_.tile_at(tile).across * Fragment::kLinesInTile;
+    const uint32_t along = f_.tile_at(tile).along * f_.tile_width();
     return pointer_to(Coordinate{has_lines_ ? line : along, 1, 0}, Coordinate{has_lines_ ? along : line, 0, f_.run()},
                       vector_type(integer_type(f_.word_bits()), f_.words_in_tile()));
   }
@@ -106,15 +106,17 @@ class MatrixMemory {
   // ldmatrix reads up to four tiles, and each eight threads point at the strings of one.
   Defs load_together() {
     const uint32_t count = align_after(4, f_.num_tiles());
-    const uint32_t across = f_.tiles_across();
+    const uint32_t height = f_.tiles_down();
     const std::string text =
         concat("ldmatrix.sync.aligned.m8n8.x", count, has_lines_ ? "" : ".trans", ".shared.b16 {%0}, [%1]");
     const Var lane(b_, b_.load_subgroup_local_invocation_id());
     const Var own = ushr(lane, 3) & (count - 1);
     Defs words(&m_.scratch);
     for (uint32_t first = 0; first < f_.num_tiles(); first += count) {
-      const Var line = imul(iadd(own & (across - 1), first % across), Fragment::kLinesInTile);
-      const Var along = imul(iadd(udiv(own, across), first / across), f_.tile_width());
+      const Var down = iadd(own & (height - 1), first % height);
+      const Var right = iadd(udiv(own, height), first / height);
+      const Var line = imul(f_.is_b ? right : down, Fragment::kLinesInTile);
+      const Var along = imul(f_.is_b ? down : right, f_.tile_width());
       const Var string = iadd(has_lines_ ? line : along, lane & 7);
       Def* pointer = pointer_to(string, has_lines_ ? along : line, scalar_type(BaseType::uint32));
       Def* tiles = m_.natives.emit(b_, text, {32, count}, {pointer});

@@ -65,7 +65,7 @@ class Product {
   std::optional<Mma> choose() const {
     const bool is_ampere = m_.sm >= kAmpere;
     const bool has_row_pairs = result_.tiles_across() % 2 == 0;
-    const uint32_t depth = is_ampere && a_.fragment.line_length / a_.fragment.tile_width() % 2 == 0 ? 2 : 1;
+    const uint32_t depth = is_ampere && a_.fragment.tiles_along() % 2 == 0 ? 2 : 1;
     const auto is_byte = [](BaseType base) { return is_integer(base) && bit_size(base) == 8; };
     const auto is_word = [](BaseType base) { return is_integer(base) && bit_size(base) == 32; };
     if (is_byte(a_type_) && is_byte(b_type_) && is_word(c_type_) && is_word(result_type_))
@@ -80,11 +80,11 @@ class Product {
     return Mma{2, depth, is_half && c_type_ == a_type_ && result_type_ == a_type_ ? a_type_ : BaseType::float32};
   }
 
-  /// The words of some tiles, as one vector.
-  Def* gather(const Defs& words, uint32_t across, uint32_t first, uint32_t lines, uint32_t depth) const {
+  /// Runs of neighbouring words, as one vector.
+  Def* gather(const Defs& words, uint32_t first, uint32_t length, uint32_t runs = 1, uint32_t step = 0) const {
     std::array<AluSrc, 4> parts;
-    for (uint32_t i = 0; i < lines * depth; ++i) parts[i] = words[first + i / lines * across + i % lines];
-    return m_.b.vec(std::span(parts).first(size_t{lines} * depth));
+    for (uint32_t i = 0; i < length * runs; ++i) parts[i] = words[first + i / length * step + i % length];
+    return m_.b.vec(std::span(parts).first(size_t{length} * runs));
   }
 
   Defs on_tensor_cores(const Mma& mma, const Defs& addends) const {
@@ -96,11 +96,11 @@ class Product {
     const uint32_t columns = b_.fragment.tiles_across();
     const uint32_t words_in_tile = bit_size(mma.sums) / 16;
     Defs sums(addends, &m_.scratch);
-    for (uint32_t k = 0; k < a_.fragment.num_tiles() / rows; k += mma.depth) {
+    for (uint32_t k = 0; k < a_.fragment.tiles_along(); k += mma.depth) {
       for (uint32_t tile = 0; tile < rows * columns; tile += mma.rows) {
-        Def* left = gather(a_.words, rows, k * rows + tile % rows, mma.rows, mma.depth);
-        Def* right = gather(b_.words, columns, k * columns + tile / rows, 1, mma.depth);
-        Def* before = gather(sums, 0, tile * words_in_tile, mma.rows * words_in_tile, 1);
+        Def* left = gather(a_.words, a_.fragment.number_of({tile % rows, k}), mma.rows, mma.depth, rows);
+        Def* right = gather(b_.words, b_.fragment.number_of({tile / rows, k}), mma.depth);
+        Def* before = gather(sums, tile * words_in_tile, mma.rows * words_in_tile);
         Def* after = m_.natives.emit(m_.b, text, before->shape, {left, right, before});
         for (unsigned i = 0; i < after->num_components(); ++i) sums[tile * words_in_tile + i] = m_.b.channel(after, i);
       }

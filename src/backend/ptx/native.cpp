@@ -8,6 +8,7 @@ Def* Natives::emit(Builder& b, std::string_view text, Shape result, std::initial
   auto found = functions_.find(text);
   if (found == functions_.end()) {
     const auto type_of = [&](Shape shape) {
+      if (shape.empty()) return void_type();
       return shape.is_pointer() ? shader_.types.pointer(shape.mode())
                                 : vector_type(integer_type(shape.bits), shape.components);
     };

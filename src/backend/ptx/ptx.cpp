@@ -4,12 +4,14 @@
 
 #include "backend/ptx/arithmetic.h"
 #include "backend/ptx/emitter.h"
+#include "backend/ptx/native.h"
 #include "backend/ptx/parameters.h"
 #include "nir/lower/workgroup_ops.h"
 #include "spinir/nir/clone.h"
 #include "spinir/nir/lower_interface.h"
 #include "spinir/nir/lower_memory.h"
 #include "spinir/nir/optimize.h"
+#include "spinir/nir/rewrite.h"
 
 namespace spinir::backend::ptx {
 
@@ -39,6 +41,12 @@ ShaderPtr specialised_copy(const Shader& shader, const Options& options) {
   return copy;
 }
 
+// CUDA has no way to give the host the message.
+void lower_aborts(Shader& shader) {
+  Natives natives(shader);
+  rewrite(shader, [&](Builder& b, Abort&) -> Def* { return natives.emit(b, "trap", {}, {}); });
+}
+
 /// All that is done while pointers are derefs.
 void restructure(Shader& shader, const Options& options) {
   const auto unroll = [&] {
@@ -49,6 +57,7 @@ void restructure(Shader& shader, const Options& options) {
   };
   unroll();
   check_features(shader);
+  lower_aborts(shader);
   if (lower_matrices(shader, options.sm)) unroll();
   if (options.optimize && unroll_partly(shader)) unroll();
   lower_workgroup_ops(shader, kMostThreads / kWarpSize);

@@ -6,7 +6,7 @@ import re
 import shutil
 import unittest
 
-from process import ROOT, ProcessTest
+from process import ROOT, SQUARE, ProcessTest
 from tables.alu import OPS
 
 PTXAS = shutil.which("ptxas")
@@ -81,6 +81,14 @@ class Assembles(PtxTest):
 
     def test_calls_and_generic_pointers_under_divergence(self):
         self.check(ROOT / "tests" / "backend" / "ptx" / "divergence.nir")
+
+    def test_source_lines_and_any_file_name(self):
+        source = SQUARE.read_text().replace("OpName %main", '%file = OpString "a\\"é\n.cl"\nOpName %main', 1)
+        source = source.replace("%squared =", "OpLine %file 12 3\n%squared =")
+        text, _ = self.execute(os.environ["SPIRV2NIR"], "--emit=ptx", "--debug-info", self.write("in.spvasm", source))
+        self.assertIn(r'.file 1 "a\042\303\251\012.cl"', text)
+        self.assertRegex(text, r"\.loc 1 12 3\n *mul")
+        self.execute(PTXAS, "-lineinfo", self.write("out.ptx", text))
 
     def test_every_alu_op(self):
         kernel = Kernel()
@@ -166,6 +174,37 @@ class Text(PtxTest):
         self.assertEqual(cached_loads("(access=restrict)", "%out"), 1)
         for access, target in [("", "%out"), ("(access=restrict)", "%next"), ("(access=restrict)", "%mixed")]:
             self.assertEqual(cached_loads(access, target), 0)
+
+    def test_only_a_branch_that_may_split_a_warp_votes(self):
+        for access, votes in [("readonly", False), ("volatile", True), ("coherent", True)]:
+            kernel = Kernel()
+            flag = kernel.load(1, indices=f"access={access}")
+            kernel.lines.append(f"if {flag} {{")
+            kernel.keep(32, f"@shuffle ({kernel.load(32)}, {kernel.load(32)})")
+            kernel.lines.append("}")
+            self.assertEqual("vote.sync" in self.emit(kernel), votes, access)
+
+    def test_neighbours_share_an_address_only_if_the_index_cannot_wrap(self):
+        for flags, products in [("(nsw)", 1), ("", 2)]:
+            kernel = Kernel()
+            first = kernel.load(32)
+            second = kernel.define("32", f"iadd {first}, {kernel.define('32', 'load_const (1)')} {flags}")
+            for index in first, second:
+                element = kernel.define("ptr", f"deref_ptr_as_array &({kernel.place(32)})[{index}] (global uint)")
+                kernel.keep(32, f"@load_deref ({element})")
+            self.assertEqual(self.emit(kernel).count("mul.wide.s32"), products)
+
+    def test_a_generic_pointer_keeps_its_space_through_a_loop(self):
+        kernel = Kernel()
+        kernel.lines.insert(0, "decl_var uint[40] own")
+        start = kernel.define("ptr", "deref_cast %base (generic uint)")
+        own = kernel.define("ptr", "deref_var &own (function_temp uint[40])")
+        kernel.keep(64, f"@ptr_to_int ({kernel.define('ptr', f'deref_cast {own} (generic uint)')})")
+        kernel.lines += ["loop {", f"ptr.generic %p = phi {start}, %next", "ptr %word = deref_cast %p (generic uint)"]
+        kernel.lines += ["32 %step = @load_deref (%word)", "ptr %next = deref_ptr_as_array &(%word)[%step]"]
+        kernel.keep(32, "mov %step")
+        kernel.lines.append("}")
+        self.assertNotIn("ld.local", self.emit(kernel))
 
     def test_a_name_stays_text(self):
         self.assertIn(".entry k_a___ret__(", self.emit(Kernel(r'"a(){ret;\n"')))

@@ -178,9 +178,9 @@ TEST_F(Code, Halves) {
   Words finite = random_words(1, size_t{4} * kThreads);
   for (uint32_t& word : finite) word &= 0xfbfffbff;
   for (const std::string_view op : {"fadd %a, %b.yx", "fsub %a, %b", "fmul %a.xx, %b", "ffma %a, %b, %c", "fmin %a, %b",
-                                    "fmax %a, %b", "fadd %a, %b (rtz)"}) {
+                                    "fmax %a, %b", "fadd %a, %b (rtz)", "ffma %n, %b, %n.yx"}) {
     expect_same_word(concat("16x2 %a = unpack_32_2x16 %x\n16x2 %b = unpack_32_2x16 %y\n16x2 %c = unpack_32_2x16 %z\n",
-                            "16x2 %pair = ", op, "\n16 %one = fmul %a.y, %c.x\n32 %w = u2u32 %one\n",
+                            "16x2 %n = fneg %a\n16x2 %pair = ", op, "\n16 %one = fmul %a.y, %c.x\n32 %w = u2u32 %one\n",
                             "32 %v = pack_32_2x16 %pair\n32 %r = iadd %v, %w"),
                      finite);
   }

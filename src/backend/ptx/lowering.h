@@ -64,7 +64,7 @@ bool lower_atomics(nir::Shader& shader);
 void lower_warp_ops(nir::Shader& shader, uint32_t sm, bool has_whole_warps);
 
 /// Picks the instructions for halves, dot products of bytes and a few more, while vectors are still whole.
-bool select_instructions(nir::Shader& shader, uint32_t sm);
+void select_instructions(nir::Shader& shader, uint32_t sm);
 
 /// Divides integers by constants with a multiplication, and those of 64 bits in 32 where they fit. They must be
 /// scalars.

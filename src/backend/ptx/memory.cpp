@@ -16,11 +16,12 @@ namespace {
 constexpr std::array<std::string_view, 11> kAtomicNames = {".add.u", ".min.s", ".min.u",  ".max.s", ".max.u", ".and.b",
                                                            ".or.b",  ".xor.b", ".exch.b", ".cas.b", ".add.f"};
 
-std::string_view scope_of(const Instr& instr) {
-  const auto scope = index_of<Scope>(instr, Index::memory_scope);
+std::string_view name_of_scope(Scope scope) {
   if (scope == Scope::cross_device) return ".sys";
   return scope == Scope::none || scope > Scope::workgroup ? ".gpu" : ".cta";
 }
+
+std::string_view scope_of(const Instr& instr) { return name_of_scope(index_of<Scope>(instr, Index::memory_scope)); }
 
 struct Ordering {
   explicit Ordering(const Instr& instr)
@@ -163,16 +164,22 @@ class AccessWriter {
   uint64_t offset_ = 0;
 };
 
+// As in GLSL's `memoryBarrierShared(); barrier();`.
+bool precedes_wait(const Barrier& barrier) {
+  const Barrier* next = barrier.next ? barrier.next->try_as<Barrier>() : nullptr;
+  return next && next->execution_scope() == Scope::workgroup;
+}
+
 // bar orders the accesses of the threads that wait at it, so only a wider scope needs a fence.
 void emit_barrier(Emitter& e, const Barrier& barrier) {
   const Scope waiting = barrier.execution_scope();
   if (waiting > Scope::workgroup) refuse("barriers that wait for more than a workgroup");
   const Ordering ordering(barrier);
-  const bool is_only_shared =
-      !has(ordering.semantics, Semantics::buffer) && !has(ordering.semantics, Semantics::global);
+  const bool is_only_shared = !has(ordering.semantics, Semantics::buffer | Semantics::global | Semantics::image);
   const Scope ordered = is_only_shared ? std::min(barrier.memory_scope(), Scope::workgroup) : barrier.memory_scope();
+  if (waiting < Scope::subgroup && ordered <= Scope::workgroup && precedes_wait(barrier)) return;
   const bool fences = ordered > std::max(waiting, Scope::invocation) && (ordering.acquires || ordering.releases);
-  const std::string fence = concat(ordering.is_sequential ? "fence.sc" : "fence.acq_rel", scope_of(barrier));
+  const std::string fence = concat(ordering.is_sequential ? "fence.sc" : "fence.acq_rel", name_of_scope(ordered));
   if (fences && (ordering.releases || waiting < Scope::subgroup)) e.emit(fence);
   if (waiting < Scope::subgroup) return;
   e.emit(waiting == Scope::subgroup ? "bar.warp.sync %mask" : "bar.sync 0");

@@ -61,6 +61,12 @@ Var logarithm(const Var& x, double ln_of_base) {
   return bcsel(Alu{Op::ult}(isub(x, 1), kLargest), result, special);
 }
 
+// A negative base is undefined unless the exponent is whole.
+Var relaxed_pow(const Var& x, const Var& y) {
+  const Var size = bcsel(y == 0.0, 1.0, fexp2(y * flog2(fabs(x))));
+  return bcsel(y * 0.5 != ftrunc(y * 0.5), size | (x & sign_bit(x)), size);
+}
+
 struct Replacement {
   std::string_view name;
   Var (*ordinary)(const Var& x);  ///< Null if libclc's is as good as it gets.
@@ -86,11 +92,15 @@ bool is_from_library(const Function& function) {
 }
 
 Def* replace_call(Builder& b, const Call& call, Precision precision) {
-  const auto* found = std::ranges::find(kReplacements, call.callee()->name, &Replacement::name);
-  if (found == kReplacements.end() || call.shape != Shape(32) || call.num_srcs != 1 || call.src(0)->shape != call.shape)
-    return nullptr;
-  const auto compute = precision == Precision::relaxed && found->relaxed ? found->relaxed : found->ordinary;
+  const auto is_float = [](const Def* def) { return def->shape == Shape(32); };
+  if (!is_float(&call) || !std::ranges::all_of(call.srcs(), is_float)) return nullptr;
   b.flags = InstrFlags::none;
+  const std::string_view name = call.callee()->name;
+  if (precision == Precision::relaxed && call.num_srcs == 2 && (name == "_Z3powff" || name == "_Z4powrff"))
+    return relaxed_pow({b, call.src(0)}, {b, call.src(1)}).def();
+  const auto* found = std::ranges::find(kReplacements, name, &Replacement::name);
+  if (found == kReplacements.end() || call.num_srcs != 1) return nullptr;
+  const auto compute = precision == Precision::relaxed && found->relaxed ? found->relaxed : found->ordinary;
   return compute ? compute({b, call.src(0)}).def() : nullptr;
 }
 

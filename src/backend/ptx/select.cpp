@@ -34,6 +34,8 @@ class Selector {
     if (alu.rounding > Rounding::rtne || has(alu.flags, InstrFlags::flush_denorms)) return nullptr;
     if (alu.op == Op::f2bf && alu.src(0)->bit_size() == 32 && sm_ >= kAmpere)
       return for_each_lane(alu, "cvt.rn.bf16.f32 %0, %1");
+    if (is_dot(alu.op) && alu.bit_size() == 16)
+      return b_.fold_components(Op::fadd, b_.fmul(AluSrc::of(alu, 0), AluSrc::of(alu, 1)));
     const std::string name = alu.bit_size() == 16 ? half_instruction(alu) : "";
     return name.empty() ? nullptr : select_halves(alu, name);
   }
@@ -67,14 +69,21 @@ class Selector {
     }
   }
 
+  // Arithmetic gets these two for free, and cannot tell that they may change a NaN.
+  Def* packed_halves(AluSrc pair) {
+    const Op op = pair.def->op;
+    if (op != Op::fneg && op != Op::fabs) return b_.pack_32_2x16(pair);
+    Def* plain = b_.pack_32_2x16(source_through(pair, 0));
+    return natives_.emit(b_, op == Op::fneg ? "neg.f16x2 %0, %1" : "abs.f16x2 %0, %1", 32, {plain});
+  }
+
   Def* select_halves(const Instr& alu, std::string_view name) {
     const std::string_view operands = alu.num_srcs == 2 ? " %0, %1, %2" : " %0, %1, %2, %3";
     std::array<AluSrc, kMaxComponents> parts;
     unsigned lane = 0;
     for (; lane + 1 < alu.num_components(); lane += 2) {
-      Def* pair = b_.unpack_32_2x16(apply(alu, concat(name, ".f16x2", operands), 32, [&](unsigned i) {
-        return b_.pack_32_2x16(slice(AluSrc::of(alu, i), lane, 2));
-      }));
+      const auto operand = [&](unsigned i) { return packed_halves(slice(AluSrc::of(alu, i), lane, 2)); };
+      Def* pair = b_.unpack_32_2x16(apply(alu, concat(name, ".f16x2", operands), 32, operand));
       parts[lane] = {pair, 0};
       parts[lane + 1] = {pair, 1};
     }
@@ -124,11 +133,13 @@ class Selector {
 
 }  // namespace
 
-bool select_instructions(Shader& shader, uint32_t sm) {
+void select_instructions(Shader& shader, uint32_t sm) {
   Natives natives(shader);
-  return rewrite(shader, [&](Builder& b, Instr& instr) -> Def* {
+  const auto select = [&](Builder& b, Instr& instr) -> Def* {
     return instr.kind() == OpKind::alu ? Selector(b, natives, sm).select(instr) : nullptr;
-  });
+  };
+  // The second time is for the products and sums that dot products have become.
+  if (rewrite(shader, select)) rewrite(shader, select);
 }
 
 }  // namespace spinir::backend::ptx

@@ -206,6 +206,17 @@ class Text(PtxTest):
         kernel.lines.append("}")
         self.assertNotIn("ld.local", self.emit(kernel))
 
+    def test_a_fence_is_as_wide_as_the_memory_that_it_orders(self):
+        wait = "@barrier (execution_scope=workgroup, memory_scope=workgroup, semantics=acquire|release|shared)"
+        for memory, then, expected in [
+            ("shared", "", ["fence.acq_rel.cta"]),
+            ("shared", wait, []),
+            ("image", wait, ["fence.acq_rel.gpu"]),
+        ]:
+            kernel = Kernel()
+            kernel.lines += [f"@barrier (memory_scope=device, semantics=acquire|release|{memory})", then]
+            self.assertEqual(re.findall(r"fence[\w.]*", self.emit(kernel)), expected)
+
     def test_a_name_stays_text(self):
         self.assertIn(".entry k_a___ret__(", self.emit(Kernel(r'"a(){ret;\n"')))
 

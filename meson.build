@@ -104,6 +104,7 @@ if get_option('tools')
   cli11_dep = dependency('CLI11', include_type: 'system')
   json_dep = dependency('nlohmann_json', include_type: 'system')
   subdir('src/tools')
+  subdir('docs')
 endif
 if get_option('tests')
   opencl_loader_dep = dependency('OpenCL', required: get_option('opencl'))

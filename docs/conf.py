@@ -3,3 +3,8 @@
 project = "spinir"
 html_show_copyright = False
 highlight_language = "none"
+man_pages = [
+    ("spirv2nir", "spirv2nir", "translate SPIR-V to NIR, SPIR-V or PTX", [], 1),
+    ("spinir-run", "spinir-run", "run a compute shader or a kernel", [], 1),
+    ("spinir-bench", "spinir-bench", "measure the SPIR-V front end", [], 1),
+]

@@ -46,6 +46,22 @@ def passed_in_batch(batch: list[Test], code: int | None, output: str) -> list[Te
     return [test for test in batch if test.command[-1] in parts and not SKIP.search(parts[test.command[-1]])]
 
 
+def listed(program: Path) -> list[str]:
+    """Without those that have a quick form."""
+    listing = subprocess.run([program, "--list"], capture_output=True, text=True, check=True).stdout
+    names = re.findall(r"^\t(\S+)$", listing, re.MULTILINE)
+    return [name for name in names if f"quick_{name}" not in names]
+
+
+def conversions() -> list[str]:
+    """The suite lists itself as one test, but takes these names."""
+    integers = ["uchar", "char", "ushort", "short", "uint", "int", "ulong", "long"]
+    types = [*integers, "half", "float", "double"]
+    results = types + [f"{name}_sat" for name in integers]
+    modes = ["", "_rte", "_rtp", "_rtn", "_rtz"]
+    return [f"{result}{mode}_{source}" for result in results for source in types for mode in modes]
+
+
 def tests(build: Path, suites: list[str], reduction: int | None) -> list[Test]:
     """`reduction` is by how much the quick modes thin out their values."""
     files = sorted(build.resolve().rglob("test_*"))
@@ -56,8 +72,6 @@ def tests(build: Path, suites: list[str], reduction: int | None) -> list[Test]:
     for suite in suites or programs:
         program = programs[suite]
         arguments = QUICK.get(suite, []) + ([f"-[{reduction}]"] if reduction and suite in TAKES_REDUCTION else [])
-        listing = subprocess.run([program, "--list"], capture_output=True, text=True, check=True).stdout
-        names = re.findall(r"^\t(\S+)$", listing, re.MULTILINE)
-        for name in (name for name in names if f"quick_{name}" not in names):
+        for name in conversions() if suite == "conversions" else listed(program):
             found.append(Test(f"{suite}/{name}", [str(program), *arguments, name], program.parent, judge))
     return found

@@ -55,6 +55,7 @@ int pointers(int a) {
   return sum;
 }
 
+int constants(int a) { return ((constant uchar*)kSquares)[4 * a]; }
 float library(float a) { return exp2(a) + sqrt(a); }
 
 void old(const float* in, float* out) { *out = *in; }

@@ -63,14 +63,28 @@ class Interface(wrapping.WrapTest):
             wrap["kernels"][0]["inputs"], [{"name": "a", "type": "vec3", "stride": 16, "set": 0, "binding": 3}]
         )
         self.assertEqual(wrap["kernels"][1]["coordinates"], "xy")
-        self.assertEqual([(one["name"], one["id"]) for one in wrap["allocations"]], [("line", 0), ("plane", 1)])
+        self.assertCountEqual([one["name"] for one in wrap["allocations"]], ["line", "plane"])
+        self.assertEqual([(one["id"], one["elements"]["binding"]) for one in wrap["allocations"]], [(0, 0), (1, 1)])
         offsets = {one["name"]: one["offset"] for one in wrap["globals"]}
         self.assertEqual(set(offsets), {"scale", "shift", "steps", "count", "bias"})
         self.assertEqual(bytes.fromhex(wrap["initial_globals"])[offsets["shift"] + 4], 20)
 
     @unittest.skipUnless(shutil.which("spirv-val"), "needs spirv-val")
     def test_modules_are_valid_for_vulkan(self):
-        names = "one two three padded wide position globals tally allocations structs pointers library".split()
+        names = [
+            "one",
+            "two",
+            "three",
+            "padded",
+            "wide",
+            "position",
+            "globals",
+            "tally",
+            "allocations",
+            "structs",
+            "pointers",
+            "library",
+        ]
         for library in LIBRARIES:
             for wrapped in "globals,allocations", ",".join(names):
                 self.spirv2nir(library, "--wrap", wrapped, "--emit", "spirv", "-o", "out.spv")

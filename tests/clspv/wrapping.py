@@ -106,6 +106,9 @@ class Results:
     def test_pointers_into_globals(self):
         self.gives("pointers", "--values 0=0..5", (6,), [1, 5, 10, 23, 5, 5])
 
+    def test_constants_as_bytes(self):
+        self.gives("constants", "--values 0=3,2,1", (3,), [9, 4, 1])
+
     def test_built_in_functions(self):
         self.gives("library", "--values 0=0,1,4", (3,), [1, 3, 18])
 

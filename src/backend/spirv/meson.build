@@ -25,6 +25,7 @@ core_sources += files(
   'kernels/printf.cpp',
   'kernels/program_data.cpp',
   'kernels/sampling.cpp',
+  'kernels/shaders.cpp',
   'kernels/soft_float.cpp',
   'legalize.cpp',
   'matrix_idioms.cpp',

@@ -61,6 +61,7 @@ std::vector<uint32_t> generate(const nir::Shader& shader, const Options& options
 
 std::vector<uint32_t> generate(nir::ShaderPtr shader, const Options& options) {
   prepare(*shader, options);
+  if (has_opencl_shaders(*shader)) shader = lower_opencl_shaders(*shader, options.kernel_target);
   return has_kernels(*shader) ? write_kernels(std::move(shader), options) : write(*shader, options);
 }
 

@@ -116,6 +116,11 @@ class VulkanDevice final : public Device {
   std::shared_ptr<Shader> create_shader(nir::ShaderPtr shader, const ShaderOptions& options) override {
     if (backend::spirv::has_kernels(*shader))
       return create_kernels(*this, std::move(shader), kernel_target(*context_.adapter), options);
+    if (backend::spirv::has_opencl_shaders(*shader)) {
+      ShaderOptions as_lowered = options;
+      as_lowered.optimize = false;
+      return create_shader(backend::spirv::lower_opencl_shaders(*shader, kernel_target(*context_.adapter)), as_lowered);
+    }
     return std::make_shared<VulkanShader>(context_, std::move(shader), options);
   }
   std::unique_ptr<Queue> create_queue() override {

@@ -16,16 +16,6 @@ using namespace kernels;
 
 namespace {
 
-// Without the algebraic rules, which could bring back an op that was expanded.
-constexpr Step kTidying = Step::fold | Step::number_values | Step::dead_code | Step::dead_variables;
-
-ShaderPtr create_like(const Shader& other, Environment environment) {
-  ShaderPtr shader = Shader::create(other.memory());
-  shader->environment = environment;
-  shader->types.pointer_bits = other.types.pointer_bits;
-  return shader;
-}
-
 // Drivers inline every call anyway, and afterwards each image, string and local array can be traced to its source.
 ShaderPtr isolate(const Shader& all, const EntryPoint& entry, const KernelTarget& target) {
   if (entry.stage != Stage::kernel) refuse("a module cannot hold both kernels and the shader '", entry.name, "'");
@@ -75,6 +65,13 @@ spv::clspv::Kernel lower(Shader& shader, Module& module) {
 }
 
 }  // namespace
+
+ShaderPtr kernels::create_like(const Shader& other, Environment environment) {
+  ShaderPtr shader = Shader::create(other.memory());
+  shader->environment = environment;
+  shader->types.pointer_bits = other.types.pointer_bits;
+  return shader;
+}
 
 bool has_kernels(const Shader& shader) {
   return std::ranges::count(shader.entry_points, Stage::kernel, &EntryPoint::stage) != 0;

@@ -39,4 +39,9 @@ bool has_kernels(const nir::Shader& shader);
 /// `kernels` is linked. Its open constants take their defaults.
 LoweredKernels lower_kernels(nir::ShaderPtr kernels, const KernelTarget& target);
 
+/// Whether these are compute shaders that follow OpenCL's rules, as wrapped functions of OpenCL C do.
+bool has_opencl_shaders(const nir::Shader& shader);
+/// The same entry points for Vulkan. Their buffers and push constants stay as they are.
+nir::ShaderPtr lower_opencl_shaders(const nir::Shader& shaders, const KernelTarget& target);
+
 }  // namespace spinir::backend::spirv

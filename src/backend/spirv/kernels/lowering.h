@@ -3,6 +3,7 @@
 #include "backend/spirv/features.h"
 #include "backend/spirv/kernels/kernels.h"
 #include "nir/builder/formula.h"
+#include "spinir/nir/optimize.h"
 
 /// The steps of lower_kernels(). Those that take a shader want one kernel with all calls inlined.
 ///
@@ -18,6 +19,13 @@ constexpr uint32_t kAddressSize = 8;
 constexpr uint32_t kWidestAccess = 16;
 /// The ids 0 to 2 are those of the workgroup size.
 constexpr uint32_t kWorkDimId = 3;
+
+/// Without the algebraic rules, which could bring back an op that was expanded.
+constexpr nir::Step kTidying =
+    nir::Step::fold | nir::Step::number_values | nir::Step::dead_code | nir::Step::dead_variables;
+
+/// An empty shader that parts of `other` can be copied into.
+nir::ShaderPtr create_like(const nir::Shader& other, nir::Environment environment);
 
 /// What the kernels of a module have in common.
 struct Module {

@@ -65,6 +65,8 @@ class MemoryLowering {
     for_each_instr(shader_, [&](Instr& instr) { label(instr); });
     AddressFormats formats = AddressFormats::all(shader_);
     formats[Mode::global] = formats[Mode::constant] = AddressFormat::global64;
+    if (shader_.entry_point().stage == Stage::compute)
+      formats[Mode::ssbo] = formats[Mode::push_const] = formats[Mode::constant] = AddressFormat::logical;
     lower_explicit_io(shader_, formats);
     shader_.remove_variables([](const Variable* variable) { return kOwnModes.contains(variable->mode); });
 
@@ -90,8 +92,11 @@ class MemoryLowering {
     for (Variable* local : function_.locals) local->mode = Mode::shader_temp;
     std::ranges::copy(std::exchange(function_.locals, {}), std::back_inserter(shader_.variables));
     TypeSearch holds_opaque(scratch_, is_opaque);
+    // Accesses that were lowered before have no label, so their variables are in part 0.
+    array(0, Space::scratch).fixed_size = placed_size(shader_, Mode::shader_temp);
     for (Variable* variable : shader_.variables) {
-      if (!kOwnModes.contains(variable->mode)) continue;
+      const bool is_placed = variable->mode == Mode::shader_temp && variable->decorations.get(Field::driver_location);
+      if (!kOwnModes.contains(variable->mode) || is_placed) continue;
       if (holds_opaque(variable->type)) refuse("Vulkan cannot keep ", variable->type, " in a variable");
       Array& home = array(partition_.of(*variable), variable->mode == Mode::shared ? Space::shared : Space::scratch);
       const uint64_t offset = align_up(home.fixed_size, alignment_of(variable->type, variable->decorations));

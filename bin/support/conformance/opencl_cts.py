@@ -17,6 +17,8 @@ QUICK = {
     "samplerlessReads": ["small_images"],
     "clCopyImage": ["small_images"],
     "clGetInfo": ["small_images"],
+    # It takes its first argument for its own name, and would then run all its tests.
+    "non_uniform_work_group": ["test"],
     "kernel_image_methods": ["small_images"],
     "clFillImage": ["small_images"],
     "clReadWriteImage": ["small_images"],

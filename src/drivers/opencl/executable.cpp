@@ -11,6 +11,7 @@ Executable::Executable(Device& device, const clc::Binary& binary) {
   clc::Translation translation = clc::translate(device.language, binary);
   description = std::move(translation.description);
   if (description.kernels.empty()) return;
+  entry_infos_ = decltype(entry_infos_)(description.kernels.size());
   pipe::ShaderOptions options = device.info.checks ? pipe::checks_from_environment() : pipe::ShaderOptions();
   options.precision = description.precision;
   if (!description.optimize) options.optimize = false;

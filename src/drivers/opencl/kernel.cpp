@@ -20,10 +20,7 @@ std::map<const Device*, Kernel::Instance> find_instances(const Program::Executab
                                                          std::string_view name) {
   std::map<const Device*, Kernel::Instance> instances;
   for (const auto& [device, executable] : executables) {
-    const std::optional<uint32_t> index = executable->find(name);
-    if (!index) continue;
-    instances[device].executable = executable;
-    instances[device].index = *index;
+    if (const std::optional<uint32_t> index = executable->find(name)) instances[device] = {executable, *index};
   }
   check(!instances.empty(), CL_INVALID_KERNEL_NAME);
   check(instances.size() == executables.size(), CL_INVALID_KERNEL_DEFINITION);
@@ -62,10 +59,7 @@ Ref<Kernel> clone_kernel(Kernel& source) {
   return clone;
 }
 
-pipe::Bytes bytes_of(const void* value, size_t size) {
-  const auto* bytes = static_cast<const std::byte*>(value);
-  return {bytes, bytes + size};
-}
+Kernel::Value bytes_of(const void* value, size_t size) { return {static_cast<const char*>(value), size}; }
 
 template <class Handle>
 Handle handle_in(const void* value, size_t size) {
@@ -163,10 +157,8 @@ const Kernel::Instance& Kernel::on(const Device& device, cl_int code) const {
 
 pipe::Shader::EntryInfo Kernel::entry_info(const Device& device) const {
   const Instance& instance = on(device, CL_INVALID_DEVICE);
-  return instance.info.get([&] {
-    return program->context->reporting(CL_OUT_OF_RESOURCES,
-                                       [&] { return instance.executable->shader->entry_info(instance.index); });
-  });
+  return program->context->reporting(CL_OUT_OF_RESOURCES,
+                                     [&] { return instance.executable->entry_info(instance.index); });
 }
 
 uint64_t Kernel::local_size() const {

@@ -8,8 +8,10 @@ namespace spinir::opencl {
 /// Thread-safe, although the specification does not ask that of setting arguments.
 class Kernel : public Object<Kernel, cl_kernel, CL_INVALID_KERNEL> {
  public:
+  /// Unlike pipe::Bytes, a string holds a scalar without allocating.
+  using Value = std::string;
   /// Nothing yet, a memory object, or what is the same on every device.
-  using Argument = std::variant<std::monostate, std::shared_ptr<MemoryObject::Link>, pipe::Resource>;
+  using Argument = std::variant<std::monostate, std::shared_ptr<MemoryObject::Link>, Value, pipe::Resource>;
 
   /// The kernel on one device.
   struct Instance {
@@ -17,7 +19,6 @@ class Kernel : public Object<Kernel, cl_kernel, CL_INVALID_KERNEL> {
 
     std::shared_ptr<const Executable> executable;
     uint32_t index = 0;
-    Lazy<pipe::Shader::EntryInfo> info;
   };
 
   /// Throws unless every executable has the kernel, with the same arguments.

@@ -90,10 +90,14 @@ std::vector<pipe::Resource> bind_arguments(Request& request, const Kernel& kerne
   resources.reserve(kernel.description.arguments.size());
   kernel.for_each_argument([&](size_t index, const Kernel::Argument& argument) {
     check(!std::holds_alternative<std::monostate>(argument), CL_INVALID_KERNEL_ARGS);
-    if (const auto* link = std::get_if<std::shared_ptr<MemoryObject::Link>>(&argument))
+    if (const auto* link = std::get_if<std::shared_ptr<MemoryObject::Link>>(&argument)) {
       resources.push_back(bind(request, **link, kernel.description.arguments[index]));
-    else
+    } else if (const auto* value = std::get_if<Kernel::Value>(&argument)) {
+      const std::span<const std::byte> bytes = std::as_bytes(std::span(*value));
+      resources.emplace_back(std::in_place_type<pipe::Bytes>, bytes.begin(), bytes.end());
+    } else {
       resources.push_back(std::get<pipe::Resource>(argument));
+    }
   });
   return resources;
 }

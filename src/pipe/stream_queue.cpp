@@ -123,7 +123,8 @@ class Scheduler final : public Progress, public std::enable_shared_from_this<Sch
     if (flights_.empty()) return;
     Flight& last = flights_.back();
     if (!last.batch.done && last.batch.signals.empty() && ++unmarked_ < kMostUnmarked) return;
-    last.is_marked = !attempt([&] { stream_->mark(); });
+    stream_->mark();
+    last.is_marked = true;
     unmarked_ = 0;
   }
 

@@ -10,6 +10,7 @@ from process import ProcessTest
 # Compiling takes most of the time, and a process compiles on one core.
 MATH_SHARDS = 8
 MATH_TESTS = "Std/OpenclFloat.*:OpenclBits.*:OpenclGeometry.*:Integers.*:VectorMemory.*:Pointers.*:AsyncCopies.*"
+DEFAULT_CHANNELS = {"CUDA_DEVICE_MAX_CONNECTIONS": "8"}
 
 
 class GoogleTest(ProcessTest):
@@ -27,7 +28,7 @@ class GoogleTest(ProcessTest):
 @needs_cuda
 class FeaturesOfCuda(GoogleTest):
     def test_commands(self):
-        self.run_program("CUDA_TEST", "Cuda.*")
+        self.run_program("CUDA_TEST", "Cuda.*", **DEFAULT_CHANNELS)
 
     def test_images(self):
         self.run_program("CUDA_TEST", "Gpu/Images.*")
@@ -63,4 +64,4 @@ class Benchmarks(ProcessTest):
 
     def test_results_are_right(self):
         directory = os.environ["GPU_BENCHMARKS"]
-        print(self.execute(f"{directory}/gpu-bench", directory)[0], flush=True)
+        print(self.execute(f"{directory}/gpu-bench", directory, env=DEFAULT_CHANNELS)[0], flush=True)

@@ -111,10 +111,10 @@ struct Copy2d {
   X(cuStreamDestroy_v2, StreamObject*)                                                                     \
   X(cuStreamSynchronize, StreamObject*)                                                                    \
   X(cuStreamQuery, StreamObject*)                                                                          \
+  X(cuStreamWriteValue64_v2, StreamObject*, Address, uint64_t, unsigned)                                   \
   X(cuEventCreate, EventObject**, unsigned)                                                                \
   X(cuEventDestroy_v2, EventObject*)                                                                       \
   X(cuEventRecord, EventObject*, StreamObject*)                                                            \
-  X(cuEventQuery, EventObject*)                                                                            \
   X(cuEventSynchronize, EventObject*)                                                                      \
   X(cuEventElapsedTime, float*, EventObject*, EventObject*)
 

@@ -4,22 +4,26 @@
 
 namespace spinir::pipe::cuda {
 
-/// The events of one stream, which are used again and again.
-class EventPool {
+/// How far a stream has come. The GPU counts in the host's memory, which tells sooner than an event or a query does.
+class Milestones {
  public:
-  EventPool(const Context& context, StreamObject* stream, unsigned flags)
-      : context_(context), stream_(stream), flags_(flags) {}
+  Milestones(const Context& context, StreamObject* stream);
 
-  /// An event that happens when all that the stream has so far is done.
-  EventObject* record();
-  void release(EventObject* event) { idle_.push_back(event); }
+  /// More work is about to be added to the stream.
+  void extend() { is_at_end_ = false; }
+  /// One that is reached when all that the stream has so far is done.
+  uint64_t at_end();
+  /// Success, not_ready, or the stream's error.
+  Result status(uint64_t milestone);
 
  private:
   const Context& context_;
   StreamObject* stream_;
-  unsigned flags_;
-  std::vector<Owned<EventObject>> all_;
-  std::vector<EventObject*> idle_;
+  std::shared_ptr<Buffer> counter_;
+  uint64_t last_ = 0;
+  bool is_at_end_ = true;
+  Result fault_ = Result::success;
+  uint64_t next_query_ = 0;
 };
 
 /// Tells the times of a stream's events on the host's clock. CUDA gives only the time between two events, so each is
@@ -39,8 +43,10 @@ class EventClock {
   uint64_t read(const Stamp& stamp);
 
  private:
-  const Api& api_;
-  EventPool events_;
+  const Context& context_;
+  StreamObject* stream_;
+  std::vector<Owned<EventObject>> events_;
+  std::vector<EventObject*> idle_;
   Stamp last_;
 };
 

@@ -42,7 +42,7 @@ CudaStream::CudaStream(const Context& context, Stager& stager)
       api_(context.api),
       stager_(stager),
       handle_(context.create_stream()),
-      mark_events_(context, handle_.get(), kEventWithoutTiming),
+      milestones_(context, handle_.get()),
       clock_(context, handle_.get()) {}
 
 bool CudaStream::is_quick(const Command& command) const {
@@ -64,27 +64,19 @@ bool CudaStream::is_quick(const Command& command) const {
 
 void CudaStream::start(std::span<const Command> commands) {
   const Context::Scope scope(context_);
+  if (!commands.empty()) milestones_.extend();
   for (const Command& command : commands) std::visit([&](const auto& one) { this->enqueue(one); }, command);
 }
 
-void CudaStream::mark() {
-  const Context::Scope scope(context_);
-  marks_.push_back({mark_events_.record(), sequels_done_ + sequels_.size()});
-}
+void CudaStream::mark() { marks_.push_back({milestones_.at_end(), sequels_done_ + sequels_.size()}); }
 
-// A stream or an event knows its context.
 bool CudaStream::poll() {
-  const Result result = marks_.empty() ? api_.cuStreamQuery(handle_.get()) : api_.cuEventQuery(marks_.front().event);
+  const Mark mark = marks_.empty() ? Mark{milestones_.at_end(), UINT64_MAX} : marks_.front();
+  const Result result = milestones_.status(mark.milestone);
   if (result == Result::not_ready) return false;
-  uint64_t end = UINT64_MAX;
-  if (marks_.empty()) {
-    staged_ = 0;
-  } else {
-    end = marks_.front().sequels;
-    mark_events_.release(marks_.front().event);
-    marks_.pop_front();
-  }
-  complete_sequels(result, end);
+  if (marks_.empty()) staged_ = 0;
+  if (!marks_.empty()) marks_.pop_front();
+  complete_sequels(result, mark.sequels);
   return true;
 }
 

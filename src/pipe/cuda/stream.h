@@ -28,7 +28,7 @@ class CudaStream final : public Stream {
   /// What the host has to do once the GPU has come so far: read a time, or end a small download.
   using Sequel = std::variant<TimeWanted, Transfer>;
   struct Mark {
-    EventObject* event;
+    uint64_t milestone;
     uint64_t sequels;  ///< How many there have been before it.
   };
 
@@ -60,7 +60,7 @@ class CudaStream final : public Stream {
   const Api& api_;
   Stager& stager_;
   Owned<StreamObject> handle_;
-  EventPool mark_events_;
+  Milestones milestones_;
   EventClock clock_;
   std::deque<Mark> marks_;
   std::deque<Sequel> sequels_;

@@ -57,27 +57,32 @@ void initialize(const Variable& variable, ProgramVariables& block) {
                     });
 }
 
-// It recurses no deeper than kMaxTypeDepth.
-template <class OnAddress>
-void write(std::span<uint8_t> bytes, uint64_t offset, const Type* type, const Constant& value, const OnAddress& on) {
-  if (type->size == 0 || value.kind == ConstantKind::zero) return;
-  if (value.kind == ConstantKind::composite || value.kind == ConstantKind::splat) {
-    for (uint32_t i = 0; i < type->num_children(); ++i) {
-      const Constant& element = *value.elements[value.kind == ConstantKind::splat ? 0 : i];
-      write(bytes, offset + type->child_offset(i), type->child(i), element, on);
+struct InitializerWriter {
+  // It recurses no deeper than kMaxTypeDepth.
+  void write(uint64_t offset, const Type* type, const Constant& value) {
+    if (type->size == 0 || value.kind == ConstantKind::zero) return;
+    require(budget-- != 0, "the elements of an initializer's type overlap");
+    if (value.kind == ConstantKind::composite || value.kind == ConstantKind::splat) {
+      for (uint32_t i = 0; i < type->num_children(); ++i)
+        write(offset + type->child_offset(i), type->child(i), *value.elements[value.kind == ConstantKind::splat ? 0 : i]);
+      return;
     }
-    return;
+    require(offset + type->size <= bytes.size(), "an initializer's elements overlap");
+    if (value.kind == ConstantKind::address) return on_address(offset, type->size, value);
+    std::memcpy(&bytes[offset], &value.value, std::min<size_t>(type->size, sizeof value.value));
   }
-  require(offset + type->size <= bytes.size(), "an initializer's elements overlap");
-  if (value.kind == ConstantKind::address) return on(offset, type->size, value);
-  std::memcpy(&bytes[offset], &value.value, std::min<size_t>(type->size, sizeof value.value));
-}
+
+  std::span<uint8_t> bytes;
+  const AddressHandler& on_address;
+  uint64_t budget;  ///< Overlapping elements could make a small type take any time to fill.
+};
 
 }  // namespace
 
-void write_initializer(std::span<uint8_t> bytes, const Variable& variable,
-                       const std::function<void(uint64_t, uint32_t, const Constant&)>& on_address) {
-  write(bytes.first(variable.type->size), 0, variable.type, *variable.initializer, on_address);
+void write_initializer(std::span<uint8_t> bytes, const Variable& variable, const AddressHandler& on_address) {
+  const Type* type = variable.type;
+  InitializerWriter writer{bytes.first(type->size), on_address, (uint64_t{type->size} + 64) * (type->depth + 2)};
+  writer.write(0, type, *variable.initializer);
 }
 
 ProgramVariables place_program_variables(Shader& shader) {

@@ -32,9 +32,9 @@ inline bool is_placed(const nir::Variable& variable) {
   return variable.decorations.get(nir::Field::driver_location).has_value();
 }
 
-/// Writes a variable's initializer into `bytes`, which start zeroed. For an address it calls `on_address` with the
-/// offset, the size and the constant.
-void write_initializer(std::span<uint8_t> bytes, const nir::Variable& variable,
-                       const std::function<void(uint64_t, uint32_t, const nir::Constant&)>& on_address);
+/// Takes the offset and the size of an address in an initializer, and its constant.
+using AddressHandler = std::function<void(uint64_t, uint32_t, const nir::Constant&)>;
+/// Writes the rest of a variable's initializer into `bytes`, which start zeroed.
+void write_initializer(std::span<uint8_t> bytes, const nir::Variable& variable, const AddressHandler& on_address);
 
 }  // namespace spinir::backend::ptx

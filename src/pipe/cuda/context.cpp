@@ -52,7 +52,6 @@ Context::Context(const Api& functions, Ordinal device, DeviceInfo description)
       info(std::move(description)),
       capability(capability_of(api, device)),
       max_pitch(api.attribute(device, DeviceAttribute::max_pitch)),
-      max_groups(api.extent(device, DeviceAttribute::max_grid_dim_x)),
       device_(device) {
   api.check(api.cuDevicePrimaryCtxRetain(&handle_, device), "be opened");
 }

@@ -73,7 +73,6 @@ class Context {
   const DeviceInfo info;
   const uint32_t capability;
   const uint32_t max_pitch;
-  const Extent max_groups;
   const DiskCache cache = DiskCache::from_environment();
   mutable LockedMemory locked;
 

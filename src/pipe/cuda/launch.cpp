@@ -79,7 +79,7 @@ void CudaStream::launch(const Launch& command, const Grid& grid, const CudaShade
                                    bytes ? &bytes : nullptr, nullptr),
                "launch a kernel");
   };
-  for_each_region(grid, context_.max_groups, std::cref(start_region));
+  for_each_region(grid, context_.info.max_groups, std::cref(start_region));
 }
 
 }  // namespace spinir::pipe::cuda

@@ -71,11 +71,11 @@ class GraphTest(running.RunTest):
         return re.search(r"the graph needs (\d+) bytes of scratch memory, and has 1", errors)[1]
 
     def check(self, source, arguments, slot, expected):
-        """The slot gets the expected words, also with the least scratch memory. Returns the launches with ample."""
-        least = ["--scratch", self.least_scratch(source, *arguments)]
-        for scratch in (least, []):
-            trace = self.launch(source, *arguments, *scratch, "--save", f"{slot}=out.bin", "--trace")
+        """The slot gets these words, with ample scratch memory or the least. Returns the interpreter's launches."""
+        for scratch in (["--scratch", self.least_scratch(source, *arguments)], []):
+            self.launch(source, *arguments, *scratch, "--save", f"{slot}=out.bin")
             self.assertEqual(unpack((self.dir / "out.bin").read_bytes()), expected, scratch)
+        trace = self.spinir_run(self.path_of(source), *arguments, "--trace")[1]
         return [line for line in trace.splitlines() if line.endswith("workgroups")]
 
     def counts(self, graph, payloads, expected, *arguments):

@@ -55,9 +55,12 @@ CompiledNode describe(const nir::graph::Node& node, const DeviceInfo& device) {
   return compiled;
 }
 
-uint32_t queue_of(const nir::graph::Graph& graph, uint32_t node) {
-  const auto& owner = graph.nodes[node].shares_input_with;
-  return owner ? graph.find(*owner).value() : node;
+void mark_unbounded_targets(Program& program, const nir::graph::Graph& graph, const nir::graph::Node& node) {
+  for (const nir::graph::Output& output : node.outputs) {
+    if (!output.allocates() || !Site(output).may_repeat) continue;
+    const nir::graph::NodeRange targets = graph.targets(output);
+    for (uint32_t queue = targets.first; queue < targets.end; ++queue) program.queues[queue].is_bounded = false;
+  }
 }
 
 void add_queues(Program& program, const nir::graph::Graph& graph) {
@@ -66,7 +69,9 @@ void add_queues(Program& program, const nir::graph::Graph& graph) {
     const nir::graph::Node& node = graph.nodes[i];
     program.queues[i].stride = payload_stride(node.input.size);
     if (!node.shares_input_with) program.queues[i].levels += node.max_recursion;
-    PayloadQueue& input = program.queues[queue_of(graph, i)];
+    mark_unbounded_targets(program, graph, node);
+    program.nodes[i].queue = node.shares_input_with ? graph.find(*node.shares_input_with).value() : i;
+    PayloadQueue& input = program.queues[program.nodes[i].queue];
     input.nodes.push_back(i);
     input.has_grids |= node.launch == LaunchKind::dynamic;
     input.has_finish_counts |= node.finishes_writing;
@@ -138,7 +143,7 @@ Graph::Graph(Device& device, std::vector<NodeSource> sources) {
     const auto shader_of = [](const NodeSource& source) { return source.shader.get(); };
     by_number.push_back(&*std::ranges::find(sources, &node.entry->function->shader, shader_of));
     if (node.launch == LaunchKind::dynamic)
-      program->nodes[i].grid_lister = device.create_shader(make_grid_lister(*program, i, queue_of(graph, i)), {});
+      program->nodes[i].grid_lister = device.create_shader(make_grid_lister(*program, i), {});
     lower_node(*by_number[i]->shader, graph, i, *program);
     nir::validate(*by_number[i]->shader);
   }

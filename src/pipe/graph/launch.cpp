@@ -50,11 +50,23 @@ class Prologue {
     if (node.launch == LaunchKind::dynamic) return find_grid(group);
     const Var from_first = iadd(group, frame_.argument(b_, Argument::first_group, 32));
     const Var payload = iadd(udiv(from_first, volume(node.grid)), frame_.argument(b_, Argument::first_payload, 32));
+    if (can_run_uncounted()) return_if(uge(payload, count_payloads()));
     const Var grid = triple(b_, node.grid);
     take_place(payload, grid, umod(from_first, volume(node.grid)));
   }
 
  private:
+  bool can_run_uncounted() const { return frame_.program.queues[frame_.node().queue].can_run_uncounted(); }
+
+  Var count_payloads() {
+    const Var given = frame_.argument(b_, Argument::num_payloads, 32);
+    if (!can_run_uncounted()) return given;
+    push_if(ieq(given, 0));
+    Def* filled = load_word(frame_.record(number(b_, frame_.node().queue)), offsetof(QueueRecord, filled)).def();
+    b_.pop();
+    return {b_, b_.if_phi(filled, given.def())};
+  }
+
   void take_place(const Var& payload, const Var& grid, const Var& place) {
     // Dividing by a dynamic grid is slow, so it is left out along the axes that can only be 1.
     const Extent& most = frame_.node().grid;
@@ -69,10 +81,12 @@ class Prologue {
 
   void take_batch(const Var& group, uint32_t size) {
     const Var first = iadd(imul(group, size), frame_.argument(b_, Argument::first_payload, 32));
+    const Var count = count_payloads();
+    if (can_run_uncounted()) return_if(uge(first, count));
     store(frame_.payload, first);
     store(frame_.group_id, triple(b_, {0, 0, 0}));
     store(state_.grid, triple(b_, {1, 1, 1}));
-    store(state_.num_inputs, umin(isub(frame_.argument(b_, Argument::num_payloads, 32), first), size));
+    store(state_.num_inputs, umin(isub(count, first), size));
   }
 
   void find_grid(const Var& group) {
@@ -167,7 +181,8 @@ GroupState lower_launch(nir::Shader& shader, Frame& frame, const nir::graph::Nod
 }
 
 // One atomic gives a payload both its place in the list and its first workgroup, so the two ascend together.
-nir::ShaderPtr make_grid_lister(Program& program, uint32_t number_in_graph, uint32_t queue) {
+nir::ShaderPtr make_grid_lister(Program& program, uint32_t number_in_graph) {
+  const uint32_t queue = program.nodes[number_in_graph].queue;
   nir::ShaderPtr shader = nir::Shader::create();
   nir::Function* function = shader->add_function("list_grids");
   shader->add_entry_point(function->name, nir::Stage::compute, function);

@@ -11,7 +11,7 @@
 namespace spinir::pipe::graph {
 
 /// The first fault of a run.
-struct alignas(128) Status {
+struct alignas(256) Status {
   uint32_t fault;  ///< One more than an index into Program::faults.
   uint32_t value;
   uint32_t limit;
@@ -20,11 +20,11 @@ struct alignas(128) Status {
   uint32_t invocation;
 };
 
-/// What atomics change lies apart from what every workgroup reads.
-struct alignas(128) QueueRecord {
+/// What atomics change is in another cache line than what every invocation reads.
+struct alignas(256) QueueRecord {
   uint64_t address;
   uint32_t capacity;
-  alignas(64) uint32_t filled;
+  alignas(128) uint32_t filled;
   uint64_t grids;  ///< A GridEntry::key: the workgroups and the payloads that have been listed.
 };
 
@@ -53,7 +53,7 @@ enum class Argument : uint8_t {
   grids,          ///< Of its GridEntry list.
   finish_counts,  ///< Of a word for each payload.
   only_grid,      ///< The second half of a GridEntry, if the batch is one payload and needs no list. Otherwise zero.
-  num_payloads,
+  num_payloads,   ///< Zero if the launch only has a bound on it, and QueueRecord::filled says.
   first_payload,  ///< Where this launch starts in the batch.
   first_group,    ///< In that payload's grid, or among all workgroups if the grids are dynamic.
   num_groups,     ///< Of this launch.

@@ -259,14 +259,17 @@ class NodeLowering {
     const Var spill = frame_.argument(b, Argument::spill, 64);
     if (request.queues.size() == 0) return spill;
     const Var record = frame_.record(request.queue);
-    const Var start = load_word(record, offsetof(QueueRecord, address), 64);
-    const Var capacity = load_word(record, offsetof(QueueRecord, capacity));
+    Def* unchanging = word_at(record, offsetof(QueueRecord, address), 64);
+    const Var start(b, b.load(unchanging, {.access = nir::Access::can_reorder}));
     const Var place = team_.reserve(request);
+    const Var address = element_address(start, place, stride);
+    const auto queues = std::span(frame_.program.queues).subspan(request.queues.first, request.queues.size());
+    if (std::ranges::all_of(queues, &PayloadQueue::is_bounded)) return bcsel(is_granted, address, spill);
+    const Var capacity = load_word(record, offsetof(QueueRecord, capacity));
     const Var overflows = ult(isub(capacity, request.count), place);
     frame_.fault_if(overflows, place, capacity, [](uint32_t, uint32_t most) {
       return concat("a queue of ", most, " payloads overflows: a workgroup sent more than NodeMaxPayloadsAMDX allows");
     });
-    const Var address = element_address(start, place, stride);
     return bcsel(is_granted & ~overflows, address, spill);
   }
 
@@ -298,7 +301,7 @@ class NodeLowering {
 
     // Payloads that may never be enqueued must not be in their node's queue.
     const auto own_queue = static_cast<uint32_t>(program.queues.size());
-    program.queues.push_back({.stride = stride});
+    program.queues.push_back({.stride = stride, .is_bounded = !site.may_repeat});
     Request staging = request;
     staging.queues = {own_queue, own_queue + 1};
     staging.queue = number(b, own_queue);

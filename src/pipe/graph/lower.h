@@ -20,6 +20,7 @@ struct Site {
   const nir::graph::Output* output;
   uint32_t count_bits;  ///< All that may be set in the count.
   uint32_t most;        ///< The payloads that one array's owner can get here, however often it comes by.
+  bool may_repeat;
   bool is_always_enqueued;
 };
 
@@ -42,7 +43,7 @@ struct GroupState {
 GroupState lower_launch(nir::Shader& shader, Frame& frame, const nir::graph::Node& node);
 
 /// A shader that writes the GridEntry list of a batch, with an invocation for each payload.
-nir::ShaderPtr make_grid_lister(Program& program, uint32_t number_in_graph, uint32_t queue);
+nir::ShaderPtr make_grid_lister(Program& program, uint32_t number_in_graph);
 
 // lower.cpp
 

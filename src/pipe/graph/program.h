@@ -18,9 +18,14 @@ struct PayloadQueue {
     return stride + (has_grids ? sizeof(GridEntry) : 0) + (has_finish_counts ? sizeof(uint32_t) : 0);
   }
 
+  /// Whether its nodes can find out for themselves how many payloads there are.
+  bool can_run_uncounted() const { return is_bounded && levels == 1 && !has_grids && !has_finish_counts; }
+
   uint32_t stride = 0;
   uint32_t levels = 1;  ///< Each recursion stacks a batch on the one before.
   uint64_t least = 1;   ///< The most that a single workgroup can add.
+  /// Whether the flows into it are certain. Those from a loop or a called function rest on NodeMaxPayloadsAMDX.
+  bool is_bounded = true;
   bool has_grids = false;
   bool has_finish_counts = false;
   std::vector<uint32_t> nodes{};  ///< Those that run on each payload, in turn.
@@ -36,6 +41,7 @@ struct CompiledNode {
   std::string name;
   uint32_t index = 0;
   std::string title;
+  uint32_t queue = 0;  ///< Of its input.
   LaunchKind launch{};
   Extent grid{};  ///< The fixed one, or the bound on a dynamic one.
   uint32_t payload_size = 0;

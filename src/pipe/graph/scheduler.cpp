@@ -11,6 +11,8 @@ namespace spinir::pipe::graph {
 namespace {
 
 constexpr uint64_t kMaxLaunchGroups = uint64_t{1} << 30;
+/// Starting this many workgroups in vain takes less time than asking the device how many are needed.
+constexpr uint64_t kMostUncountedGroups = 2048;
 
 template <class Value>
 Bytes bytes_of(const Value& value) {
@@ -35,6 +37,7 @@ struct PayloadBatch {
   uint32_t count;
   uint32_t remaining_levels;
   const std::byte* on_host;  ///< A copy of the first, if the host has one.
+  bool is_counted;           ///< Otherwise `count` is only a bound.
 };
 
 /// The workgroups of one node for a batch.
@@ -125,6 +128,20 @@ class Scheduler {
 
   bool is_exhausted(uint32_t queue) const { return queues_[queue].level == program_.queues[queue].levels; }
 
+  bool should_run_uncounted(uint32_t queue) const {
+    if (program_.checks || dispatch_.trace || !program_.queues[queue].can_run_uncounted()) return false;
+    const uint64_t most = queues_[queue].filled + queues_[queue].promised;
+    return std::ranges::all_of(program_.queues[queue].nodes, [&](uint32_t number) {
+      const CompiledNode& node = program_.nodes[number];
+      return plain_groups(node, most) / node.packing <= kMostUncountedGroups;
+    });
+  }
+
+  /// Of a node whose grid is not dynamic.
+  static uint64_t plain_groups(const CompiledNode& node, uint64_t payloads) {
+    return node.launch == LaunchKind::fixed ? payloads * volume(node.grid) : (payloads - 1) / node.batch_size + 1;
+  }
+
   void copy_payloads(const Seed& seed, uint32_t first, uint32_t count, uint64_t offset) {
     const uint64_t size = program_.nodes[seed.node].payload_size;
     const uint64_t stride = program_.queues[seed.node].stride;
@@ -165,10 +182,16 @@ class Scheduler {
   /// Runs all that waits in a queue, and all that this sends to the same queue.
   void drain(uint32_t queue) {
     QueueState& known = queues_[queue];
+    const bool is_counted = known.promised == 0 || !should_run_uncounted(queue);
+    if (!is_counted) known.filled += std::exchange(known.promised, 0);
     if (known.promised != 0) report();
     if (known.filled == known.base) return;
-    const PayloadBatch batch{queue, known.base, known.filled - known.base,
-                             program_.queues[queue].levels - known.level - 1, std::exchange(known.on_host, nullptr)};
+    const PayloadBatch batch{queue,
+                             known.base,
+                             known.filled - known.base,
+                             program_.queues[queue].levels - known.level - 1,
+                             std::exchange(known.on_host, nullptr),
+                             is_counted};
     known.base = known.filled;
     ++known.level;
     for (const uint32_t node : program_.queues[queue].nodes) run_node(node, batch);
@@ -233,8 +256,7 @@ class Scheduler {
 
   Work count_groups(uint32_t number, const PayloadBatch& batch) {
     const CompiledNode& node = program_.nodes[number];
-    if (node.launch == LaunchKind::fixed) return {number, batch, batch.count * volume(node.grid)};
-    if (node.launch == LaunchKind::coalescing) return {number, batch, (batch.count - 1) / node.batch_size + 1};
+    if (node.launch != LaunchKind::dynamic) return {number, batch, plain_groups(node, batch.count)};
     if (const std::optional<Extent> grid = batch.count == 1 ? read_grid(node, batch) : std::nullopt) {
       const auto& [x, y, z] = *grid;
       const GridEntry entry{0, x, static_cast<uint16_t>(y), static_cast<uint16_t>(z)};
@@ -261,7 +283,7 @@ class Scheduler {
     set(Argument::only_grid, work.only_grid);
     set(Argument::grids, address(place.grids + batch.first * sizeof(GridEntry)));
     set(Argument::finish_counts, address(place.finish_counts + batch.first * sizeof(uint32_t)));
-    set(Argument::num_payloads, batch.count);
+    set(Argument::num_payloads, batch.is_counted ? batch.count : 0);
     set(Argument::num_groups, groups);
     set(Argument::remaining_levels, batch.remaining_levels);
     if (node.launch == LaunchKind::coalescing) {

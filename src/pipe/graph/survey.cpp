@@ -109,9 +109,9 @@ void prepare_node(nir::Shader& shader) {
 Site::Site(const nir::graph::Output& allocation)
     : output(&allocation), count_bits(possible_bits(allocation.instr->src(0), kDeepestCount)) {
   const nir::Block& home = block_of(allocation);
-  const bool repeats = home.loop() || allocation.function != allocation.function->shader.entry_point().function;
-  most = std::min(repeats ? UINT32_MAX : count_bits, allocation.payloads.max_count);
+  may_repeat = home.loop() || allocation.function != allocation.function->shader.entry_point().function;
   is_always_enqueued = leads_to_enqueue(home, *allocation.instr);
+  most = std::min(may_repeat ? UINT32_MAX : count_bits, allocation.payloads.max_count);
 }
 
 bool talks_through_payloads(const nir::Shader& shader) {

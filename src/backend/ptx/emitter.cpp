@@ -15,12 +15,8 @@ namespace {
 constexpr std::array<std::string_view, 4> kRegisterPrefixes = {"%p", "%h", "%r", "%d"};
 constexpr std::array<std::string_view, 4> kRegisterTypes = {".pred", ".b16", ".b32", ".b64"};
 
-// A call passes one array, with a slot for each of these and then for each component of each argument.
+// A result is one array, with a slot for each component.
 constexpr uint32_t kSlotSize = 8;
-constexpr uint32_t kMaskSlot = 0;
-constexpr uint32_t kScratchSlot = 1;
-constexpr uint32_t kParameterSlot = 2;
-constexpr uint32_t kFirstArgumentSlot = 3;
 
 unsigned class_of(unsigned bits) { return bits == 1 ? 0 : std::bit_width(std::max(bits, 16U)) - 4; }
 Operand register_name(unsigned bits, uint32_t number) { return concat(kRegisterPrefixes[class_of(bits)], number); }
@@ -29,10 +25,25 @@ std::string slot_array(std::string_view name, uint32_t slots) {
   return concat(".param .align 8 .b8 ", name, "[", slots * kSlotSize, "]");
 }
 
-uint32_t num_slots(const Function& function) {
-  uint32_t count = kFirstArgumentSlot;
-  for (const Param& param : function.params) count += param.type->shape.components;
-  return count;
+std::string slot_of(std::string_view array, uint32_t slot) { return concat(array, "+", slot * kSlotSize); }
+
+// Each argument is a scalar of its own, since those travel in registers.
+std::string scalar_parameter(unsigned bits, std::string_view name) {
+  return concat(".param .b", std::max(bits, 32U), " ", name);
+}
+
+struct HiddenArgument {
+  std::string_view name;
+  unsigned bits;
+};
+
+/// The registers that a call passes ahead of the function's own arguments.
+std::vector<HiddenArgument> hidden_arguments(const Module& module) {
+  std::vector<HiddenArgument> all;
+  if (module.has_warp_ops) all.push_back({"%mask", 32});
+  if (module.scratch_size != 0) all.push_back({"%scratch", 32});
+  if (module.passes_parameter) all.push_back({"%parameter", 64});
+  return all;
 }
 
 std::string_view special_register(Op op) {
@@ -101,10 +112,20 @@ bool is_warp_op(const Instr& instr) {
          (instr.op == Op::barrier && instr.as<Barrier>().execution_scope() == Scope::subgroup);
 }
 
-std::string signature_of(const Function& function) {
+std::string signature_of(const Module& module, const Function& function) {
+  std::string list;
+  uint32_t count = 0;
+  const auto add = [&](unsigned bits) {
+    list += list.empty() ? "" : ", ";
+    list += scalar_parameter(bits, concat("in", count++));
+  };
+  for (const HiddenArgument& hidden : hidden_arguments(module)) add(hidden.bits);
+  for (const Param& param : function.params) {
+    for (unsigned i = 0; i < param.type->shape.components; ++i) add(param.type->shape.bits);
+  }
   const unsigned results = function.return_type->shape.components;
   return concat(".func ", results != 0 ? concat("(", slot_array("result", results), ") ") : "", "f", function.index,
-                "(", slot_array("arguments", num_slots(function)), ")");
+                "(", list, ")");
 }
 
 Emitter::Emitter(const Module& owner, Function& target, Arena& scratch)
@@ -114,7 +135,7 @@ Emitter::Emitter(const Module& owner, Function& target, Arena& scratch)
       registers_(scratch.array<uint32_t>(target.num_instrs)),
       param_slots_(scratch.array<uint32_t>(target.params.size())),
       result_(&scratch) {
-  uint32_t slot = kFirstArgumentSlot;
+  uint32_t slot = hidden_arguments(owner).size();
   for (size_t i = 0; i < param_slots_.size(); ++i)
     param_slots_[i] = std::exchange(slot, slot + target.params[i].type->shape.components);
   const Shape returned = target.return_type->shape;
@@ -158,15 +179,15 @@ Operand Emitter::value(const Def* def, unsigned component) {
 
 Operand Emitter::incoming(const Def* phi, unsigned component) { return value(phi, phi->num_components() + component); }
 
-void Emitter::store_slot(std::string_view array, uint32_t slot, unsigned bits, const Operand& from) {
+void Emitter::store_slot(std::string_view place, unsigned bits, const Operand& from) {
   const Operand stored = bits == 1 ? compute(16, "selp.b16", {"1", "0", from}) : from;
-  emit("st.param" + register_type(std::max(bits, 16U)), {concat("[", array, "+", slot * kSlotSize, "]"), stored});
+  emit("st.param" + register_type(std::max(bits, 16U)), {concat("[", place, "]"), stored});
 }
 
-void Emitter::load_slot(std::string_view array, uint32_t slot, unsigned bits, const Operand& to) {
-  const Operand place = concat("[", array, "+", slot * kSlotSize, "]");
-  if (bits != 1) return emit("ld.param" + register_type(bits), {to, place});
-  emit("setp.ne.b16", {to, compute(16, "ld.param.b16", {place}), "0"});
+void Emitter::load_slot(std::string_view place, unsigned bits, const Operand& to) {
+  const Operand address = concat("[", place, "]");
+  if (bits != 1) return emit("ld.param" + register_type(bits), {to, address});
+  emit("setp.ne.b16", {to, compute(16, "ld.param.b16", {address}), "0"});
 }
 
 void Emitter::emit_native(const Instr& call) {
@@ -197,18 +218,22 @@ void Emitter::emit_location(const Instr& instr) {
 void Emitter::emit_call(const Call& call) {
   if (!call.callee()->has_body()) return emit_native(call);
   text_ += "  {\n";
-  emit(slot_array("passed", num_slots(*call.callee())));
-  if (!call.shape.empty()) emit(slot_array("returned", call.num_components()));
-  if (module.has_warp_ops) store_slot("passed", kMaskSlot, 32, "%mask");
-  if (module.scratch_size != 0) store_slot("passed", kScratchSlot, 32, "%scratch");
-  if (module.passes_parameter) store_slot("passed", kParameterSlot, 64, "%parameter");
-  uint32_t slot = kFirstArgumentSlot;
+  std::string list;
+  uint32_t count = 0;
+  const auto pass = [&](unsigned bits, const Operand& from) {
+    const std::string name = concat("out", count++);
+    emit(scalar_parameter(bits, name));
+    store_slot(name, bits, from);
+    list += (list.empty() ? "" : ", ") + name;
+  };
+  for (const HiddenArgument& hidden : hidden_arguments(module)) pass(hidden.bits, Operand(hidden.name));
   for (const Def* argument : call.srcs()) {
-    for (unsigned i = 0; i < argument->num_components(); ++i)
-      store_slot("passed", slot++, argument->bit_size(), value(argument, i));
+    for (unsigned i = 0; i < argument->num_components(); ++i) pass(argument->bit_size(), value(argument, i));
   }
-  emit(call.shape.empty() ? "call" : "call (returned),", {concat("f", call.callee()->index), "(passed)"});
-  for (unsigned i = 0; i < call.num_components(); ++i) load_slot("returned", i, call.bit_size(), value(&call, i));
+  if (!call.shape.empty()) emit(slot_array("returned", call.num_components()));
+  emit(call.shape.empty() ? "call" : "call (returned),", {concat("f", call.callee()->index), concat("(", list, ")")});
+  for (unsigned i = 0; i < call.num_components(); ++i)
+    load_slot(slot_of("returned", i), call.bit_size(), value(&call, i));
   text_ += "  }\n";
 }
 
@@ -230,7 +255,8 @@ void Emitter::emit_instr(const Instr& instr) {
       return;
     case Op::load_param:
       for (unsigned i = 0; i < instr.num_components(); ++i)
-        load_slot("arguments", param_slots_[instr.as<LoadParam>().param_idx()] + i, instr.bit_size(), value(&instr, i));
+        load_slot(concat("in", param_slots_[instr.as<LoadParam>().param_idx()] + i), instr.bit_size(),
+                  value(&instr, i));
       return;
     case Op::call: return emit_call(instr.as<Call>());
     case Op::ballot: return emit_ballot(*this, instr);
@@ -248,9 +274,9 @@ void Emitter::emit_prologue() {
   if (!module.shared_symbol.empty()) emit("mov.u32", {"%shared", module.shared_symbol});
   if (module.has_warp_ops) move(32, "%goal", "0");
   if (!is_entry()) {
-    if (module.has_warp_ops) load_slot("arguments", kMaskSlot, 32, "%mask");
-    if (module.scratch_size != 0) load_slot("arguments", kScratchSlot, 32, "%scratch");
-    if (module.passes_parameter) load_slot("arguments", kParameterSlot, 64, "%parameter");
+    uint32_t count = 0;
+    for (const HiddenArgument& hidden : hidden_arguments(module))
+      load_slot(concat("in", count++), hidden.bits, Operand(hidden.name));
     return;
   }
   if (module.has_warp_ops) move(32, "%mask", "0xffffffff");
@@ -261,7 +287,8 @@ void Emitter::emit_prologue() {
 }
 
 void Emitter::emit_epilogue() {
-  for (unsigned i = 0; i < result_.size(); ++i) store_slot("result", i, function.return_type->shape.bits, result_[i]);
+  for (unsigned i = 0; i < result_.size(); ++i)
+    store_slot(slot_of("result", i), function.return_type->shape.bits, result_[i]);
   emit("ret");
 }
 
@@ -281,7 +308,7 @@ std::string Emitter::run() {
   emit_prologue();
   emit_blocks(*this);
   emit_epilogue();
-  std::string head = concat("\n", is_entry() ? entry_signature() : signature_of(function), "\n{\n");
+  std::string head = concat("\n", is_entry() ? entry_signature() : signature_of(module, function), "\n{\n");
   for (size_t i = 0; i < counts_.size(); ++i)
     head += concat("  .reg ", kRegisterTypes[i], " ", kRegisterPrefixes[i], "<", counts_[i], ">;\n");
   head += "  .reg .b32 %shared, %scratch;\n  .reg .b64 %parameter;\n";

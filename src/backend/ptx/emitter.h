@@ -29,7 +29,7 @@ Output write_module(const nir::Shader& shader, Launch launch, const Options& opt
 /// Whether the instruction needs to know which invocations of the warp run it together.
 bool is_warp_op(const nir::Instr& instr);
 
-std::string signature_of(const nir::Function& function);
+std::string signature_of(const Module& module, const nir::Function& function);
 inline std::string symbol_of(const nir::Variable& variable) { return concat("g", variable.index); }
 
 /// Writes one function. Each component of a def has a register, and one of 8 bits is the low half of a 16-bit register.
@@ -66,8 +66,8 @@ class Emitter {
 
  private:
   uint32_t first_register(const nir::Def* def);
-  void store_slot(std::string_view array, uint32_t slot, unsigned bits, const Operand& from);
-  void load_slot(std::string_view array, uint32_t slot, unsigned bits, const Operand& to);
+  void store_slot(std::string_view place, unsigned bits, const Operand& from);
+  void load_slot(std::string_view place, unsigned bits, const Operand& to);
   void emit_call(const nir::Call& call);
   void emit_native(const nir::Instr& call);
   void emit_location(const nir::Instr& instr);

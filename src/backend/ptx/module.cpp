@@ -176,10 +176,10 @@ Output write_module(const Shader& shader, Launch launch, const Options& options)
                 .scratch_alignment = alignment_of(shader, Mode::shader_temp),
                 .shared_symbol = declare_shared(shader, output),
                 .flushes_approximations = options.precision != Precision::strict && !keeps_denormals(shader)};
+  for (const Function* function : shader.functions) survey(module, *function);
   for (const Function* function : shader.functions) {
-    survey(module, *function);
     if (function->has_body() && function != shader.entry_point().function)
-      output.text += signature_of(*function) + ";\n";
+      output.text += signature_of(module, *function) + ";\n";
   }
   for (Function* function : shader.functions) {
     if (function->has_body()) output.text += Emitter(module, *function, scratch).run();

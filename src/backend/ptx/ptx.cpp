@@ -22,8 +22,9 @@ namespace {
 constexpr uint32_t kOldestTarget = 75;
 constexpr uint32_t kMostUnrolledTurns = 64;
 constexpr uint32_t kLargestUnrolledLoop = 1536;
-// Without the algebraic rules, which could bring back an op that was expanded.
-constexpr Step kTidying = Step::fold | Step::number_values | Step::dead_code;
+// Without the algebraic rules, which could bring back an op that was expanded. No constant branch may stay: among
+// those, ptxas 13.0 can lose the result of a function.
+constexpr Step kTidying = Step::fold | Step::number_values | Step::control_flow | Step::dead_code;
 
 constexpr SystemValueOptions kComputedValues{
     .global_invocation_id = true, .local_invocation_index = true, .global_linear_id = true, .subgroup_ids = true};

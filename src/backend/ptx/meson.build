@@ -5,6 +5,7 @@ core_sources += files(
   'control_flow.cpp',
   'convergence.cpp',
   'descriptors.cpp',
+  'counted_loop.cpp',
   'division.cpp',
   'emitter.cpp',
   'expand_encodings.cpp',

@@ -21,8 +21,7 @@ using namespace nir;
 namespace ptx = backend::ptx;
 
 TEST(PtxPasses, KeepRandomPrograms) {
-  unsigned split = 0;
-  const uint64_t tried = random::for_each_seed(24, [&](uint64_t seed) {
+  random::for_each_seed(24, [&](uint64_t seed) {
     const random::Program program = random::generate(random::flavour_of(seed), seed);
     const random::Results expected = random::reference_results(program);
     for (const bool optimizes : {false, true}) {
@@ -32,7 +31,7 @@ TEST(PtxPasses, KeepRandomPrograms) {
         ptx::unroll_partly(*shader);
         ptx::infer_address_spaces(*shader);
         validate(*shader);
-        split += ptx::split_indices(*shader, true) ? 1 : 0;
+        ptx::split_indices(*shader, true);
         lower_explicit_io(*shader, AddressFormats::all(*shader));
         ptx::lower_arithmetic(*shader);
         validate(*shader);
@@ -40,7 +39,72 @@ TEST(PtxPasses, KeepRandomPrograms) {
       });
     }
   });
-  EXPECT_GE(split, tried / 2);
+}
+
+/// Random arithmetic on one parameter. An op promises not to wrap only if it does not for the given value.
+class IndexWriter {
+ public:
+  IndexWriter(Builder& b, std::mt19937& random, uint32_t parameter) : b_(b), random_(random), parameter_(parameter) {}
+
+  Def* index() {
+    Def* narrow = term(3).def;
+    if (random_() % 3 == 0) return narrow;
+    Def* wide = b_.convert(random_() % 2 == 0 ? Op::i2i : Op::u2u, narrow, 64);
+    return random_() % 2 == 0 ? wide : b_.iadd(wide, b_.imm(64, static_cast<int32_t>(constant())));
+  }
+
+ private:
+  struct Term {
+    Def* def;
+    uint32_t value;
+  };
+
+  uint32_t constant() { return static_cast<uint32_t>(random_() % 24) - 6; }
+
+  Term term(unsigned depth) {
+    if (depth == 0) return {b_.param(0), parameter_};
+    const Op op = std::array{Op::iadd, Op::iadd, Op::isub, Op::imul, Op::ishl, Op::ior}[random_() % 6];
+    const Term x = term(depth - 1);
+    const uint32_t number = op == Op::ishl ? constant() % 4 : constant();
+    const Term y = op == Op::ishl || random_() % 3 != 0 ? Term{b_.imm32(number), number} : term(depth - 1);
+    Def* def = b_.alu(op, {x.def, y.def});
+    if (op == Op::ior) return {def, x.value | y.value};
+    const auto exact = [&](auto p, auto q) {
+      return op == Op::iadd ? p + q : op == Op::isub ? p - q : p * (op == Op::imul ? q : 1 << q);
+    };
+    const int64_t with_sign = exact(int64_t{static_cast<int32_t>(x.value)}, int64_t{static_cast<int32_t>(y.value)});
+    const uint64_t without = exact(uint64_t{x.value}, uint64_t{y.value});
+    if (with_sign == static_cast<int32_t>(with_sign)) def->flags |= InstrFlags::nsw;
+    if (without <= UINT32_MAX) def->flags |= InstrFlags::nuw;
+    return {def, static_cast<uint32_t>(without)};
+  }
+
+  Builder& b_;
+  std::mt19937& random_;
+  uint32_t parameter_;
+};
+
+TEST(PtxPasses, SplitIndicesAndKeepAddresses) {
+  std::mt19937 random(1);
+  const Type* word = scalar_type(BaseType::uint32);
+  unsigned split = 0;
+  for (unsigned turn = 0; turn < 1000; ++turn) {
+    const uint32_t parameter = (turn % 4 << 30) + random() % 16 - 8;
+    const ShaderPtr shader = Shader::create();
+    shader->environment = Environment::opencl;
+    Builder b(*shader->add_function("f", std::array{Param{word}}, scalar_type(BaseType::uint64)));
+    Def* start = b.deref_cast(
+        b.int_to_ptr(Shape::pointer(turn % 3 == 0 ? Mode::shared : Mode::global), b.imm(64, 1U << 31)), word);
+    b.jump_return(b.ptr_to_int(64, b.deref_ptr_as_array(start, IndexWriter(b, random, parameter).index())));
+    const auto address = [&](const ShaderPtr& copy) {
+      lower_explicit_io(*copy, AddressFormats::all(*copy));
+      return interp::Program(*copy).call(*copy->functions[0], std::array<uint64_t, 1>{parameter});
+    };
+    const std::string text = print(*shader);
+    split += ptx::split_indices(*shader, true) ? 1 : 0;
+    ASSERT_EQ(address(shader), address(parse(text))) << text << parameter;
+  }
+  EXPECT_GT(split, 400U);
 }
 
 struct Loop {
@@ -53,12 +117,23 @@ struct Loop {
     const std::string test =
         concat("1 %c = ", compare, is_swapped ? concat(" %bound, ", tested) : concat(" ", tested, ", %bound"),
                stays_if ? "\nif %c {\n} else {\nbreak\n}\n" : "\nif %c {\nbreak\n}\n");
-    const std::string work = "32 %m = imul %hash, %k\n32 %mixed = iadd %m, %i\n32 %next = iadd %i, %step\n";
-    return concat("decl_function f (uint, uint, uint) -> uint\nimpl f {\n32 %k = load_const (31)\n32 %start = ",
-                  given(0, start, is_known), "32 %bound = ", given(1, bound, is_known),
-                  "32 %step = ", given(2, step, is_known || has_known_step),
-                  "loop {\n32 %i = phi %start, %next\n32 %hash = phi %k, %mixed\n",
-                  tests_last ? work + test : test + work, "}\n32 %r = ixor %hash, %i\nreturn %r\n}\n");
+    const std::string work = R"(ptr %cell = deref_var &cell
+        32 %unused = @load_deref (%cell)
+        32 %index = iadd %i, %k
+        64 %wide = i2i64 %index
+        32x2 %halves = unpack_64_2x32 %wide
+        32 %m = imul %hash, %k
+        32 %n = iadd %m, %halves.y
+        32 %mixed = iadd %n, %halves.x
+        32 %next = iadd %i, %step
+        )";
+    return concat(
+        "decl_function f (uint, uint, uint) -> uint\nimpl f {\ndecl_var uint cell = 0\n32 %k = load_const (31)\n32 "
+        "%start = ",
+        given(0, start, is_known), "32 %bound = ", given(1, bound, is_known),
+        "32 %step = ", given(2, step, is_known || has_known_step),
+        "loop {\n32 %i = phi %start, %next\n32 %hash = phi %k, %mixed\n", tests_last ? work + test : test + work,
+        "}\n32 %r = ixor %hash, %i\nreturn %r\n}\n");
   }
 
   bool ends_soon() const {

@@ -40,7 +40,8 @@ void GridRules::check(const Grid& grid, std::string_view name) const {
   if (!takes_offset && std::ranges::max(grid.offset) != 0)
     fail(ErrorCode::unsupported, "'", name, "' was compiled without support for a global offset");
   for (unsigned i = 0; i < 3; ++i) {
-    if (grid.size[i] > UINT32_MAX) fail(ErrorCode::limit, "'", name, "' counts work items in 32 bits");
+    if (grid.size[i] > UINT32_MAX || grid.offset[i] > uint64_t{UINT32_MAX} + 1 - grid.size[i])
+      fail(ErrorCode::limit, "'", name, "' counts work items in 32 bits");
     if (grid.size[i] % grid.local[i] != 0 && (!takes_regions || !size_ids[i]))
       fail(ErrorCode::unsupported, "'", name, "' was compiled without support for a non-uniform grid");
   }

@@ -47,7 +47,7 @@ Texels texels_for(const nir::Param& param, Rng& rng) {
   return {info, bytes_of(count, 4, [&] { return nir::kFloat32.encode(static_cast<double>(rng.next() % 256)); })};
 }
 
-Trial made_up_run(const nir::EntryPoint& kernel, uint32_t sampler) {
+Trial made_up_trial(const nir::EntryPoint& kernel, uint32_t sampler) {
   Rng rng(sampler);
   const auto noise = [&](size_t size) { return bytes_of(size, 1, [&] { return rng.next(); }); };
   Trial made{{.size = {40, 3, 1}, .local = {16, 2, 1}, .offset = {3, 100, 0}, .dimensions = 2}};
@@ -91,7 +91,7 @@ TEST_P(Kernels, KeepEachFeature) {
       for (const uint32_t sampler :
            std::span(kSamplers).first(entry.name.starts_with("sample") ? kSamplers.size() : 2)) {
         SCOPED_TRACE(sampler);
-        const Trial given = made_up_run(entry, sampler);
+        const Trial given = made_up_trial(entry, sampler);
         const Trial expected = run(Way::reference, reference, given);
         const Trial actual = run(GetParam(), tested, given);
         EXPECT_NE(expected.buffers, given.buffers);
@@ -103,6 +103,19 @@ TEST_P(Kernels, KeepEachFeature) {
     };
     EXPECT_NO_THROW(check());
   }
+}
+
+TEST_P(Kernels, RefuseARangeWhoseIdsWouldWrap) {
+  const std::vector<nir::ShaderPtr> kernels = kernels_of("features");
+  if (kernels.empty()) GTEST_SKIP() << "needs clang-15 and llvm-spirv-15";
+  const auto shader = create_shader(GetParam(), *kernels[0]);
+  Trial trial = made_up_trial(kernels[0]->entry_point(), 0);
+  trial.grid.size[0] = 32;
+  trial.grid.offset[0] = (uint64_t{1} << 32) - 32;
+  EXPECT_EQ(run(GetParam(), shader, trial).buffers,
+            run(Way::reference, create_shader(Way::reference, *kernels[0]), trial).buffers);
+  ++trial.grid.offset[0];
+  EXPECT_EQ(backend::refusal_of([&] { run(GetParam(), shader, trial); }).value().code, ErrorCode::limit);
 }
 
 /// A type in the name of a kernel of arithmetic.cl.

@@ -333,6 +333,26 @@ class Features(GraphTest):
         graph.node("source", "%out = alloc %Out invocation %u1 %u0\n%call = OpFunctionCall %void %send %out", 2)
         self.counts(graph.node("leaf", TALLY), "0*4", [2, 14], "--push", "7")
 
+    def test_a_payload_array_in_a_variable(self):
+        graph = Graph().output("Out", "leaf")
+        graph.types += ["%kept_ptr = OpTypePointer Private %Out_ptr", "%kept = OpVariable %kept_ptr Private"]
+        body = """
+            %out = alloc %Out workgroup %u1 %u0
+            OpStore %kept %out
+            %again = OpLoad %Out_ptr %kept
+            put %again %u0 3 %u9
+            OpEnqueueNodePayloadsAMDX %again"""
+        self.counts(graph.node("source", body).node("leaf", TALLY), "0*8", [2, 18])
+
+    def test_one_of_all_the_workgroups_that_share_a_payload_is_the_last(self):
+        finish = "%is_last = OpFinishWritingNodePayloadAMDX %bool %in\nif %is_last\nadd %u0 %u1\nend"
+        graph = Graph(tracks=True).output("Out", "a")
+        graph.node("source", "%out = alloc %Out invocation %u1 %u0\nOpEnqueueNodePayloadsAMDX %out", 5)
+        grid = "StaticNumWorkgroupsAMDX %u3 %u1 %u1"
+        graph.node("a", finish, modes=[grid])
+        graph.node("b", finish, modes=[grid, f"SharesInputWithAMDX {graph.string('a')} %u0", "IsApiEntryAMDX %false"])
+        self.counts(graph, "0*4", [5])
+
     def test_allocating_in_a_loop(self):
         body = """
             %turns = get %in %u0 3

@@ -37,6 +37,7 @@ void CommandBuffer::record_command(pipe::Command command) {
 Bound CommandBuffer::snapshot(VkPipelineBindPoint point) {
   Bound copy = bound(point);
   require(copy.pipeline != nullptr, "no pipeline is bound");
+  require(copy.pipeline->shader != nullptr, "the bound pipeline can only be part of an execution graph");
   copy.push_constants.assign(push_constants.begin(), push_constants.begin() + copy.pipeline->push_constants_size);
   return copy;
 }

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "drivers/vulkan/addresses.h"
 #include "drivers/vulkan/instance.h"
 
 namespace spinir::icd {
@@ -28,6 +29,7 @@ struct Device : Object {
   PhysicalDevice& physical;
   const Features enabled;
   pipe::Device& pipe;
+  AddressBook addresses;
   std::vector<std::unique_ptr<Queue>> queues;
   /// Guards what is posted, and the private data of all objects.
   std::mutex mutex;

@@ -15,6 +15,7 @@ void set_api(Features& f, const pipe::DeviceInfo& info) {
       {&F::bufferDeviceAddress, &F::hostQueryReset, &F::maintenance4, &F::maintenance5,
        &F::pipelineCreationCacheControl, &F::pipelineStatisticsQuery, &F::privateData, &F::synchronization2,
        &F::texelBufferAlignment, &F::timelineSemaphore});
+  set(f, info.int64_atomics, {&F::shaderEnqueue});
   set(f, info.robust_access, {&F::robustBufferAccess, &F::robustImageAccess, &F::pipelineRobustness});
 }
 

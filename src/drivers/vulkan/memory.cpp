@@ -23,7 +23,9 @@ std::shared_ptr<pipe::Buffer> allocate(Device& device, const VkMemoryAllocateInf
 }  // namespace
 
 DeviceMemory::DeviceMemory(Device& device, const VkMemoryAllocateInfo& info)
-    : bytes(allocate(device, info)), is_mappable(is_host_visible(device, info.memoryTypeIndex)) {}
+    : bytes(allocate(device, info)),
+      is_mappable(is_host_visible(device, info.memoryTypeIndex)),
+      listing(device.addresses, bytes) {}
 
 pipe::BufferRange DeviceMemory::range(uint64_t offset, uint64_t size) const {
   pipe::BufferRange range{bytes, offset, size};

@@ -12,6 +12,7 @@ struct DeviceMemory : Object {
 
   const std::shared_ptr<pipe::Buffer> bytes;
   const bool is_mappable;
+  const AddressBook::Entry listing;
 };
 
 struct Buffer : Object {

@@ -9,6 +9,7 @@ foreach name : ['capabilities.h', 'capabilities.cpp', 'entry_points.h', 'entry_p
 endforeach
 
 icd_sources = files(
+  'addresses.cpp',
   'command_buffer.cpp',
   'compute_commands.cpp',
   'descriptor_layout.cpp',
@@ -17,6 +18,8 @@ icd_sources = files(
   'dispatch.cpp',
   'features.cpp',
   'formats.cpp',
+  'graph_commands.cpp',
+  'graph_pipeline.cpp',
   'image.cpp',
   'instance.cpp',
   'memory.cpp',

@@ -2,10 +2,12 @@
 
 #include "api/context.h"
 #include "drivers/vulkan/descriptor_layout.h"
-#include "drivers/vulkan/dispatch.h"
+#include "drivers/vulkan/graph_pipeline.h"
 #include "drivers/vulkan/pipeline_cache.h"
+#include "nir/graph/graph.h"
 #include "pipe/clock.h"
 #include "pipe/vulkan/specialization.h"
+#include "spinir/nir/clone.h"
 
 namespace spinir::icd {
 namespace {
@@ -69,22 +71,6 @@ void apply_robustness(pipe::ShaderOptions& options, const Features& enabled,
                                     : given.images == VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DISABLED;
 }
 
-VkPipelineCreateFlags2 flags_of(const VkComputePipelineCreateInfo& info) {
-  const auto* wide = find_in_chain<VkPipelineCreateFlags2CreateInfo>(
-      info.pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO);
-  return wide ? wide->flags : info.flags;
-}
-
-void give_feedback(const void* chain, bool is_cached, uint64_t start) {
-  const auto* asked = find_in_chain<VkPipelineCreationFeedbackCreateInfo>(
-      chain, VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO);
-  if (!asked) return;
-  VkPipelineCreationFeedback feedback{VK_PIPELINE_CREATION_FEEDBACK_VALID_BIT, pipe::host_time() - start};
-  if (is_cached) feedback.flags |= VK_PIPELINE_CREATION_FEEDBACK_APPLICATION_PIPELINE_CACHE_HIT_BIT;
-  *asked->pPipelineCreationFeedback = feedback;
-  std::fill_n(asked->pPipelineStageCreationFeedbacks, asked->pipelineStageCreationFeedbackCount, feedback);
-}
-
 VkResult create_compute_pipeline(Device& device, PipelineCache* cache, const VkComputePipelineCreateInfo& info,
                                  VkPipeline& handle) {
   const uint64_t start = pipe::host_time();
@@ -97,7 +83,11 @@ VkResult create_compute_pipeline(Device& device, PipelineCache* cache, const VkC
   pipeline->workgroup_size = *size;
   pipeline->push_constants_size = object_of(info.layout)->push_constants_size;
   pipeline->use_slots_of(*shader);
-  pipeline->shader = device.pipe.create_shader(std::move(shader), options_of(device, info.stage, info.pNext));
+  const pipe::ShaderOptions options = options_of(device, info.stage, info.pNext);
+  if ((flags_of(info) & VK_PIPELINE_CREATE_2_EXECUTION_GRAPH_BIT_AMDX) != 0)
+    pipeline->nodes.push_back(node_of(nir::clone(*shader), info.stage, options));
+  if (pipeline->nodes.empty() || !nir::graph::has_nodes(*shader))
+    pipeline->shader = device.pipe.create_shader(std::move(shader), options);
   give_feedback(info.pNext, is_cached, start);
   handle = handle_of<VkPipeline>(*pipeline.release());
   return VK_SUCCESS;
@@ -145,26 +135,23 @@ pipe::ShaderOptions options_of(const Device& device, const VkPipelineShaderStage
   return options;
 }
 
+void give_feedback(const void* chain, bool is_cached, uint64_t start) {
+  const auto* asked = find_in_chain<VkPipelineCreationFeedbackCreateInfo>(
+      chain, VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO);
+  if (!asked) return;
+  VkPipelineCreationFeedback feedback{VK_PIPELINE_CREATION_FEEDBACK_VALID_BIT, pipe::host_time() - start};
+  if (is_cached) feedback.flags |= VK_PIPELINE_CREATION_FEEDBACK_APPLICATION_PIPELINE_CACHE_HIT_BIT;
+  *asked->pPipelineCreationFeedback = feedback;
+  std::fill_n(asked->pPipelineStageCreationFeedbacks, asked->pipelineStageCreationFeedbackCount, feedback);
+}
+
 VkResult create_shader_module(Device&, const VkShaderModuleCreateInfo& info, VkShaderModule& module) {
   return create(module, words_of(info));
 }
 
 VkResult create_compute_pipelines(Device& device, PipelineCache* cache,
                                   std::span<const VkComputePipelineCreateInfo> infos, VkPipeline* pipelines) {
-  std::fill_n(pipelines, infos.size(), VK_NULL_HANDLE);
-  VkResult worst = VK_SUCCESS;
-  for (const VkComputePipelineCreateInfo& info : infos) {
-    VkResult result = VK_SUCCESS;
-    try {
-      result = create_compute_pipeline(device, cache, info, *pipelines++);
-    } catch (...) {
-      result = report_exception("vkCreateComputePipelines", device);
-    }
-    if (result == VK_SUCCESS) continue;
-    if (worst >= VK_SUCCESS) worst = result;
-    if ((flags_of(info) & VK_PIPELINE_CREATE_2_EARLY_RETURN_ON_FAILURE_BIT) != 0) break;
-  }
-  return worst;
+  return create_pipelines("vkCreateComputePipelines", create_compute_pipeline, device, cache, infos, pipelines);
 }
 
 }  // namespace spinir::icd

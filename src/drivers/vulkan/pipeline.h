@@ -1,6 +1,8 @@
 #pragma once
 
 #include "drivers/vulkan/device.h"
+#include "drivers/vulkan/dispatch.h"
+#include "pipe/graph/graph.h"
 #include "vtn/vtn.h"
 
 namespace spinir::icd {
@@ -22,6 +24,7 @@ struct Pipeline : Object {
   std::vector<Slot> slots;  ///< In order.
   uint32_t push_constants_size = 0;
   const std::shared_ptr<std::atomic<bool>> has_warned = std::make_shared<std::atomic<bool>>();
+  std::vector<pipe::graph::NodeSource> nodes;  ///< What it gives to an execution graph that takes it as a library.
 };
 
 struct Translation {
@@ -35,5 +38,35 @@ Translation translate_stage(Device& device, const VkPipelineShaderStageCreateInf
 
 /// The checks, robustness and subgroup size of a stage. `chain` is that of its pipeline.
 pipe::ShaderOptions options_of(const Device& device, const VkPipelineShaderStageCreateInfo& stage, const void* chain);
+
+/// Answers VK_EXT_pipeline_creation_feedback. `start` is a host time.
+void give_feedback(const void* chain, bool is_cached, uint64_t start);
+
+template <class Info>
+VkPipelineCreateFlags2 flags_of(const Info& info) {
+  const auto* wide = find_in_chain<VkPipelineCreateFlags2CreateInfo>(
+      info.pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO);
+  return wide ? wide->flags : info.flags;
+}
+
+/// A pipeline that fails leaves the others to be made, unless its flags say otherwise.
+template <class Info, class Create>
+VkResult create_pipelines(const char* command, const Create& create_one, Device& device, PipelineCache* cache,
+                          std::span<const Info> infos, VkPipeline* pipelines) {
+  std::fill_n(pipelines, infos.size(), VK_NULL_HANDLE);
+  VkResult worst = VK_SUCCESS;
+  for (const Info& info : infos) {
+    VkResult result = VK_SUCCESS;
+    try {
+      result = create_one(device, cache, info, *pipelines++);
+    } catch (...) {
+      result = report_exception(command, device);
+    }
+    if (result == VK_SUCCESS) continue;
+    if (worst >= VK_SUCCESS) worst = result;
+    if ((flags_of(info) & VK_PIPELINE_CREATE_2_EARLY_RETURN_ON_FAILURE_BIT) != 0) break;
+  }
+  return worst;
+}
 
 }  // namespace spinir::icd

@@ -2,7 +2,9 @@
 
 #include "api/config.h"
 #include "drivers/vulkan/physical_device.h"
+#include "nir/graph/graph.h"
 #include "pipe/disk_cache.h"
+#include "pipe/graph/graph.h"
 
 namespace spinir::icd {
 namespace {
@@ -142,6 +144,16 @@ void set_float_controls(Properties& p, const pipe::DeviceInfo& info) {
        &P::shaderRoundingModeRTZFloat64});
 }
 
+void set_graphs(Properties& p) {
+  p.maxExecutionGraphDepth = nir::graph::kMaxDepth;
+  p.maxExecutionGraphShaderOutputNodes = nir::graph::kMaxOutputs;
+  p.maxExecutionGraphShaderPayloadSize = pipe::graph::kMaxPayloadSize;
+  p.maxExecutionGraphShaderPayloadCount = pipe::graph::kMaxPayloadCount;
+  p.executionGraphDispatchAddressAlignment = sizeof(uint32_t);
+  std::ranges::copy(pipe::graph::kMaxGrid, p.maxExecutionGraphWorkgroupCount);
+  p.maxExecutionGraphWorkgroups = pipe::graph::kMaxGridGroups;
+}
+
 void set_queues(Properties& p) {
   p.limits.discreteQueuePriorities = 2;
   p.limits.timestampComputeAndGraphics = VK_TRUE;
@@ -161,6 +173,7 @@ Properties properties_of(const pipe::DeviceInfo& info) {
   set_images(properties, info);
   set_workgroups(properties, info);
   set_float_controls(properties, info);
+  set_graphs(properties);
   set_queues(properties);
   return properties;
 }

@@ -126,7 +126,8 @@ class Worker {
 
   std::string emit(nir::ShaderPtr shader) const {
     // The reflection of a single entry point has its node too.
-    const bool is_single = arguments_.kind == Output::reflection && shader->entry_points.size() == 1;
+    const bool is_single = arguments_.kind == Output::reflection && shader->entry_points.size() == 1 &&
+                           arguments_.nodes.names.empty() && arguments_.nodes.indices.empty();
     if (can_show_graph() && !is_single && nir::graph::has_nodes(*shader)) return emit_graph(*shader);
     switch (arguments_.kind) {
       case Output::dot: return nir::print_dot(*shader);

@@ -42,10 +42,13 @@ subdir('src/vtn')
 subdir('src/backend')
 subdir('src/api')
 
+# The core copies small things that it has just written. Wide loads and string instructions both stall on those.
+core_args = cpp.get_supported_arguments('-fno-tree-slp-vectorize', '-mstringop-strategy=libcall')
 core = static_library(
   'spinir-core',
   core_sources,
   generated_headers,
+  cpp_args: core_args,
   include_directories: spinir_includes,
   dependencies: spirv_headers_dep,
   pic: true,

@@ -47,7 +47,7 @@ class Tidy:
             source = (self.build / entry["file"]).resolve()
             words = shlex.split(entry["command"])
             if source in sources:
-                flags = [word for word in words[: words.index("-MD")] if word.startswith("-")]
+                flags = [word for word in words[: words.index("-MD")] if word.startswith("-") and word[1] != "m"]
                 driver = "--driver-mode=gcc" if source.suffix == ".c" else "--driver-mode=g++"
                 system = [driver, f"--target={target}", "--sysroot=/", "-Wno-unknown-warning-option"]
                 commands[source] = [str(self.linters / "clang-22"), *system, *flags, "-O0", "-c", entry["file"]]

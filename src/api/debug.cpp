@@ -107,7 +107,9 @@ Debug::Debug(Memory* memory)
       read_path_(variable("SPINIR_SPIRV_READ_PATH"), memory),
       log_level_(log_level(spirv_flags_)),
       force_unstructured_(is_true(variable("SPINIR_SPIRV_FORCE_UNSTRUCTURED"))),
-      validate_(kValidateByDefault ? !lists(nir_flags_, "novalidate") : lists(nir_flags_, "validate")) {}
+      validate_(kValidateByDefault ? !lists(nir_flags_, "novalidate") : lists(nir_flags_, "validate")),
+      is_quiet_(spirv_flags_.empty() && nir_flags_.empty() && dump_path_.empty() && fail_dump_path_.empty() &&
+                read_path_.empty() && !force_unstructured_ && !validate_) {}
 
 void Debug::log(const spinir_message& message) const {
   if (message.level < log_level_) return;
@@ -121,6 +123,7 @@ void Debug::log(const spinir_message& message) const {
 
 nir::ShaderPtr Debug::translate(vtn::Context& context, std::span<const uint32_t> words, vtn::Options& options,
                                 bool may_replace) const {
+  if (is_quiet_) return vtn::translate(context, words, options);
   options.force_unstructured |= force_unstructured_;
   options.log_structure |= lists(spirv_flags_, "structured");
   options.log_values |= lists(spirv_flags_, "values");
@@ -140,6 +143,7 @@ nir::ShaderPtr Debug::translate(vtn::Context& context, std::span<const uint32_t>
 }
 
 void Debug::inspect(nir::Shader& shader, std::string_view step) const {
+  if (is_quiet_) return;
   if (prints(shader)) std::fputs(concat("// After ", step, "\n", nir::print(shader)).c_str(), stderr);
   try {
     if (validate_) nir::validate(shader);

@@ -40,6 +40,7 @@ class Debug {
   spinir_log_level log_level_;
   bool force_unstructured_;
   bool validate_;
+  bool is_quiet_;  ///< Whether there is nothing to do beside translating.
 };
 
 /// An instruction's opcode and its other words as numbers. The words may be any.

@@ -149,7 +149,7 @@ void TypeTable::derive(Type& type) const {
 
 TypeTable::Entry*& TypeTable::bucket(uint64_t hash) { return buckets_[(hash >> 32) & (buckets_.size() - 1)]; }
 
-void TypeTable::rehash(size_t buckets) {
+[[gnu::noinline]] void TypeTable::rehash(size_t buckets) {
   buckets_ = arena_.array<Entry*>(buckets);
   for (Entry* entry = first_; entry; entry = entry->next) {
     // Appending keeps the oldest first among types that specialisation has made equal.
@@ -207,7 +207,8 @@ const Type* TypeTable::matrix(BaseType base, unsigned columns, unsigned rows, ui
                  .stride = {stride}});
 }
 
-const Type* TypeTable::pointer(Mode mode, const Type* pointee, Number stride) {
+// Half of all types are pointers. Flattening leaves of intern() only what they need.
+[[gnu::flatten]] const Type* TypeTable::pointer(Mode mode, const Type* pointee, Number stride) {
   return intern({.kind = TypeKind::pointer, .mode = mode, .element = pointee, .stride = stride});
 }
 

@@ -158,11 +158,16 @@ inline void Module::index(Instruction instruction) {
   }
 }
 
-inline void Module::annotate(Id target, const Annotation& annotation) {
+[[gnu::always_inline]] inline void Module::annotate(Id target, const Annotation& annotation) {
   require(target < bound(), "%", target, " is not defined");
-  auto* copy = arena_.make<Annotation>(annotation);
+  // Field by field, which keeps it off the stack.
+  auto* copy = arena_.make<Annotation>();
   copy->next = std::exchange(annotations_[target], copy);
-  if (annotation.kind == Decoration::BuiltIn && BuiltIn{annotation.value()} == BuiltIn::WorkgroupSize)
+  copy->instruction = annotation.instruction;
+  copy->kind = annotation.kind;
+  copy->member = annotation.member;
+  copy->first_operand = annotation.first_operand;
+  if (annotation.kind == Decoration::BuiltIn && BuiltIn{copy->value()} == BuiltIn::WorkgroupSize)
     workgroup_sizes.push_back(target);
 }
 

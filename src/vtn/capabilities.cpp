@@ -7,7 +7,6 @@ namespace {
 
 using enum spv::Capability;
 
-// In ascending order.
 // clang-format off
 constexpr spv::Capability kSupported[] = {
     Matrix, Shader, Geometry, Tessellation, Addresses, Linkage, Kernel, Vector16, Float16Buffer, Float16, Float64,
@@ -51,12 +50,19 @@ constexpr spv::Capability kSupported[] = {
     DotProductFloat16AccFloat16VALVE, DotProductBFloat16AccVALVE, DotProductFloat8AccFloat32VALVE,
 };
 // clang-format on
-static_assert(std::ranges::is_sorted(kSupported));
+
+constexpr auto kSupportedBits = [] {
+  std::array<uint64_t, static_cast<size_t>(std::ranges::max(kSupported)) / 64 + 1> bits{};
+  for (const spv::Capability capability : kSupported)
+    bits[static_cast<size_t>(capability) / 64] |= uint64_t{1} << static_cast<size_t>(capability) % 64;
+  return bits;
+}();
 
 }  // namespace
 
 bool is_supported(spv::Capability capability) {
-  return capability == Shader || std::ranges::binary_search(kSupported, capability);
+  const auto number = static_cast<size_t>(capability);
+  return number / 64 < kSupportedBits.size() && (kSupportedBits[number / 64] >> number % 64 & 1) != 0;
 }
 
 void check_capabilities(Translator& t) {

@@ -52,7 +52,7 @@ struct Node {
 
 /// The control-flow graph of one function.
 struct Cfg {
-  explicit Cfg(Arena& arena) : nodes(&arena), ordered(&arena) {}
+  explicit Cfg(Arena& arena) : nodes(&arena), ordered(&arena) { nodes.reserve(16); }
 
   Node& add_node(Arena& arena) {
     Node& node = *nodes.emplace_back(arena.make<Node>());

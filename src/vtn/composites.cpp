@@ -125,11 +125,10 @@ const Type* composite_result(Translator& t, spv::Instruction op) {
 }
 
 // The value under the result's own type, which may differ in layout and names.
-void define_as_result(Translator& t, spv::Instruction op, Value value) {
+void define_as_result(Translator& t, spv::Instruction op, const Value& value) {
   const Type* type = t.type(op.result_type_id());
   if (type != value.type) t.require_same_type(value.type, type);
-  value.type = type;
-  t.define(op.result_id(), value);
+  t.define(op.result_id(), Value(type, value.def, value.access));
 }
 
 }  // namespace

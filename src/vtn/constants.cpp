@@ -87,15 +87,10 @@ const Constant* make_size_of(Translator& t, spv::ConstantSizeOfEXT op, const Typ
       {.type = type, .kind = ConstantKind::size_of, .value = kDefaultSize, .operand = descriptor});
 }
 
-// Null for the commonest constants, which are read from the words whenever they are needed.
-std::optional<const Constant*> make_object(Translator& t, spv::Instruction op, Slot& slot) {
+// Null if the instruction is no constant.
+[[gnu::noinline]] const Constant* make_object(Translator& t, spv::Instruction op, Slot& slot) {
   const Type* type = slot.value.type;
   switch (op.opcode()) {
-    case spv::Op::Constant:
-    case spv::Op::ConstantTrue:
-    case spv::Op::ConstantFalse:
-      if (scalar_bits(op, type) == 0) slot.content = Slot::undefined_or_zero;
-      return nullptr;
     case spv::Op::Undef:
     case spv::Op::ConstantNull:
       require(!is_unsized(type), "a value cannot be of type ", type);
@@ -120,7 +115,7 @@ std::optional<const Constant*> make_object(Translator& t, spv::Instruction op, S
     case spv::Op::SpecConstantDataKHR: return make_data(t, op.as<spv::ConstantDataKHR>(), type);
     case spv::Op::ConstantSizeOfEXT: return make_size_of(t, op.as<spv::ConstantSizeOfEXT>(), type);
     case spv::Op::SpecConstantOp: return evaluate_spec_constant_op(t, op.as<spv::SpecConstantOp>());
-    default: return std::nullopt;
+    default: return nullptr;
   }
 }
 
@@ -137,15 +132,20 @@ void gather_leaves(Translator& t, const Constant& constant, Def**& next) {
 
 bool make_constant(Translator& t, spv::Instruction op, Slot& slot) {
   slot.value.type = op.result_type_id() != 0 ? t.type(op.result_type_id()) : nir::void_type();
-  const auto object = make_object(t, op, slot);
-  slot.object = const_cast<Constant*>(object.value_or(nullptr));
-  return object.has_value();
+  // The commonest constants get no object until one is asked for.
+  if (op.is<spv::Constant>() || op.is<spv::ConstantTrue>() || op.is<spv::ConstantFalse>()) {
+    slot.bits = scalar_bits(op, slot.value.type);
+    if (slot.bits == 0) slot.content = Slot::undefined_or_zero;
+    return true;
+  }
+  slot.object = const_cast<Constant*>(make_object(t, op, slot));
+  return slot.object != nullptr;
 }
 
-Value constant_value(Translator& t, Id id, const Slot& slot) {
+Value constant_value(Translator& t, const Slot& slot) {
   const Type* type = slot.value.type;
   const auto* constant = static_cast<const Constant*>(slot.object);
-  if (!constant) return {type, t.b.imm(type->shape, scalar_bits(t.module.definition(id), type))};
+  if (!constant) return {type, t.b.imm(type->shape, slot.bits)};
   if (is_stored(type)) {
     Def* temporary = t.temporary(type);
     if (slot.content != Slot::all_undefined) nir::deref_variable(temporary)->initializer = constant;
@@ -175,10 +175,7 @@ const Constant* Translator::constant(Id id) {
     return shader.add_constant({.type = found.value.type, .kind = ConstantKind::address, .variable = global});
   }
   require(found.kind == Slot::constant, "%", id, " is not a constant");
-  if (!found.object) {
-    const uint64_t bits = scalar_bits(module.definition(id), found.value.type);
-    found.object = const_cast<Constant*>(shader.scalar_constant(found.value.type->base, bits));
-  }
+  if (!found.object) found.object = const_cast<Constant*>(shader.scalar_constant(found.value.type->base, found.bits));
   return static_cast<const Constant*>(found.object);
 }
 
@@ -188,7 +185,7 @@ std::optional<uint64_t> Translator::try_literal(Id id) {
   const Slot& found = declared(id);
   if (found.kind != Slot::constant || !found.value.type->is(TypeKind::scalar)) return std::nullopt;
   const auto* constant = static_cast<const Constant*>(found.object);
-  if (!constant) return scalar_bits(op, found.value.type);
+  if (!constant) return found.bits;
   return constant->kind == ConstantKind::scalar ? std::optional(constant->value) : std::nullopt;
 }
 
@@ -204,7 +201,7 @@ nir::Number constant_number(Translator& t, Id id) {
           " must be an integer constant");
   const auto* constant = static_cast<const Constant*>(slot.object);
   require(!constant || constant->kind != ConstantKind::address, "%", id, " is an address, not a number");
-  const uint64_t value = constant ? constant->value : scalar_bits(t.module.definition(id), slot.value.type);
+  const uint64_t value = constant ? constant->value : slot.bits;
   if (value > UINT32_MAX) fail(ErrorCode::limit, "%", id, " is ", value, ", past the limit of ", UINT32_MAX);
   return {static_cast<uint32_t>(value), constant && constant->is_open() ? constant : nullptr};
 }

@@ -44,6 +44,7 @@ class Emitter {
   };
 
   void defer(Task::Kind kind, Node* node, Edge* edge = nullptr) {
+    tasks_.reserve(8);
     tasks_.push_back({kind, nesting_, next_, node, edge});
   }
 

@@ -34,7 +34,7 @@ bool is_unsized(const Type* type);
 /// Fills in the slot and returns true, if the instruction declares a constant.
 bool make_constant(Translator& t, spv::Instruction op, Slot& slot);
 /// A declared constant as a value of the current function.
-Value constant_value(Translator& t, Id id, const Slot& slot);
+Value constant_value(Translator& t, const Slot& slot);
 /// One component, column, element or member.
 const Constant* constant_element(Translator& t, const Constant* whole, uint32_t index);
 /// An integer scalar, open or not, that fits 32 bits.

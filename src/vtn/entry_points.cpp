@@ -76,6 +76,7 @@ const Constant* id_operand(Translator& t, ExecutionMode mode, unsigned position,
 }
 
 void read_fast_math_default(Translator& t, Selected& selected, spv::Operands operands) {
+  selected.has_float_controls = true;
   const Type* type = t.type(operands.next());
   const auto mask = static_cast<spv::FPFastMathMode>(t.literal(operands.next()));
   require(type->is(TypeKind::scalar) && (is_float(type->base) || is_encoded_float(type->base)),
@@ -187,6 +188,9 @@ Translator::FloatMode float_mode(const Translator& t, const Selected* selected, 
 
 // Entry points share functions, so they get the freedoms that all of them grant.
 void set_float_modes(Translator& t, std::span<const Selected> entries) {
+  const auto is_plain = [](const Selected& selected) { return !selected.has_float_controls; };
+  if (t.options.float_controls == FloatControls{} && std::ranges::all_of(entries, is_plain))
+    return t.float_modes.fill(float_mode(t, nullptr, 32));
   for (size_t i = 0; i < kFloatSizes.size(); ++i) {
     Translator::FloatMode& shared = t.float_modes[i] =
         float_mode(t, entries.empty() ? nullptr : entries.data(), kFloatSizes[i]);
@@ -207,15 +211,18 @@ bool is_selected(const Options& options, const spv::EntryPointInfo& info) {
 }
 
 void add_entry_points(Translator& t) {
-  const auto is_wanted = [&](const spv::EntryPointInfo& info) { return is_selected(t.options, info); };
-  const size_t count = std::ranges::count_if(t.module.entry_points, is_wanted);
+  for (const spv::EntryPointInfo& info : t.module.entry_points) {
+    if (is_selected(t.options, info)) t.chosen_entry_points.push_back(&info);
+  }
+  const size_t count = t.chosen_entry_points.size();
   if (t.options.extent == Extent::entry_point ? count != 1 : count == 0 && t.options.extent != Extent::library)
     refuse_selection(t, count);
 
   const std::span<Selected> entries = t.scratch.array<Selected>(count);
   auto next = entries.begin();
-  for (const spv::EntryPointInfo& info : t.module.entry_points) {
-    if (is_wanted(info)) *next++ = {&info, add_entry_point(t, info), {}, false};
+  for (const spv::EntryPointInfo* info : t.chosen_entry_points) {
+    next->info = info;
+    next++->entry = add_entry_point(t, *info);
   }
   const auto function_of = [](const Selected& selected) { return selected.info->function; };
   if (count > 1)
@@ -238,10 +245,9 @@ void list_interfaces(Translator& t) {
   // A module before SPIR-V 1.4 may list a variable twice.
   const auto listed_by = t.scratch.array<const nir::EntryPoint*>(t.shader.num_variables);
   auto next = t.shader.entry_points.begin();
-  for (const spv::EntryPointInfo& info : t.module.entry_points) {
-    if (!is_selected(t.options, info)) continue;
+  for (const spv::EntryPointInfo* info : t.chosen_entry_points) {
     nir::EntryPoint* entry = *next++;
-    for (const Id id : info.interface) {
+    for (const Id id : info->interface) {
       const Slot* slot = t.slot(id);
       if (!slot || slot->kind != Slot::variable) continue;
       auto* variable = static_cast<nir::Variable*>(slot->object);

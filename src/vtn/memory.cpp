@@ -17,27 +17,52 @@ MemoryOperands for_child(const MemoryOperands& how, const Type* whole, uint32_t 
   return part;
 }
 
+Def* load_leaf(Translator& t, Def* from, const MemoryOperands& how) {
+  if (from->type()->is_handle() && from->mode() == Mode::uniform) return from;
+  return t.b.load(from, {how.access, how.align, how.scope});
+}
+
 void load_leaves(Translator& t, Def* from, const MemoryOperands& how, Def**& next) {
   const Type* type = from->type();
-  if (!type->is_leaf()) {
-    for (uint32_t i = 0; i < type->num_children(); ++i)
-      load_leaves(t, t.deref_child(from, i), for_child(how, type, i), next);
-  } else if (type->is_handle() && from->mode() == Mode::uniform) {
-    *next++ = from;
-  } else {
-    *next++ = t.b.load(from, {how.access, how.align, how.scope});
+  if (type->is_leaf()) {
+    *next++ = load_leaf(t, from, how);
+    return;
   }
+  for (uint32_t i = 0; i < type->num_children(); ++i)
+    load_leaves(t, t.deref_child(from, i), for_child(how, type, i), next);
+}
+
+void store_leaf(Translator& t, Def* to, Def* value, const MemoryOperands& how) {
+  const uint32_t all_components = (1U << to->type()->shape.components) - 1;
+  t.b.store_deref(to, exact_leaf(value, to->type()), {all_components, how.access, how.align, how.scope});
 }
 
 void store_leaves(Translator& t, Def* to, const MemoryOperands& how, Def* const*& next) {
   const Type* type = to->type();
-  if (!type->is_leaf()) {
-    for (uint32_t i = 0; i < type->num_children(); ++i)
-      store_leaves(t, t.deref_child(to, i), for_child(how, type, i), next);
+  if (type->is_leaf()) return store_leaf(t, to, *next++, how);
+  for (uint32_t i = 0; i < type->num_children(); ++i)
+    store_leaves(t, t.deref_child(to, i), for_child(how, type, i), next);
+}
+
+[[gnu::noinline]] Value load_aggregate(Translator& t, Def* from, const Type* type, const MemoryOperands& how) {
+  if (is_stored(type) || type->is(TypeKind::void_)) {
+    Def* copy = t.temporary(type);
+    t.b.copy_deref(copy, from, {.src_access = how.access, .src_align = how.align, .src_scope = how.scope});
+    return {type, copy};
+  }
+  Def** const leaves = t.scratch.array<Def*>(type->leaves).data();
+  Def** next = leaves;
+  load_leaves(t, from, how, next);
+  return {type, leaves};
+}
+
+[[gnu::noinline]] void store_aggregate(Translator& t, Def* to, const Value& value, const MemoryOperands& how) {
+  if (is_stored(value.type)) {
+    t.b.copy_deref(to, value.def, {how.access, how.align, how.scope});
     return;
   }
-  const uint32_t all_components = (1U << type->shape.components) - 1;
-  t.b.store_deref(to, exact_leaf(*next++, type), {all_components, how.access, how.align, how.scope});
+  Def* const* next = value.leaves;
+  store_leaves(t, to, how, next);
 }
 
 void require_writable(const Def* pointer) {
@@ -76,13 +101,8 @@ struct Copy {
 
 }  // namespace
 
-MemoryOperands Translator::memory_operands(spv::Operands& operands, const Value& pointer) {
+void Translator::read_memory_operands(spv::Operands& operands, MemoryOperands& result) {
   using enum spv::MemoryAccess;
-  MemoryOperands result{pointer.access};
-  if (has(pointer.def->flags, InstrFlags::non_uniform)) result.access |= Access::non_uniform;
-  if (operands.empty()) [[likely]]
-    return result;
-
   const auto mask = operands.next<spv::MemoryAccess>();
   constexpr auto kKnown =
       Volatile | Aligned | Nontemporal | MakePointerAvailable | MakePointerVisible | NonPrivatePointer;
@@ -95,13 +115,13 @@ MemoryOperands Translator::memory_operands(spv::Operands& operands, const Value&
     if (!std::has_single_bit(bytes)) warn("an alignment of ", bytes, " is not a power of two");
     result.align = bytes & -bytes;
   }
+  if (!has(mask, MakePointerAvailable | MakePointerVisible)) return;
   for (const auto& [bit, access] :
        {std::pair(MakePointerAvailable, Access::available), std::pair(MakePointerVisible, Access::visible)}) {
     if (!has(mask, bit)) continue;
     result.access |= access;
     result.scope = std::max(result.scope, scope(operands.next()));
   }
-  return result;
 }
 
 Def* Translator::temporary(const Type* temporary_type) {
@@ -112,32 +132,14 @@ Def* Translator::temporary(const Type* temporary_type) {
 
 Value Translator::load(Def* from, const Type* as_type, const MemoryOperands& how) {
   if (from->type() != as_type) require_same_type(from->type(), as_type);
-  if (as_type->is_leaf()) {
-    Value result(as_type, from, as_type->is_handle() ? how.access : Access::none);
-    Def** next = &result.def;
-    load_leaves(*this, from, how, next);
-    return result;
-  }
-  if (is_stored(as_type) || as_type->is(TypeKind::void_)) {
-    Def* copy = temporary(as_type);
-    b.copy_deref(copy, from, {.src_access = how.access, .src_align = how.align, .src_scope = how.scope});
-    return {as_type, copy};
-  }
-  Def** const leaves = scratch.array<Def*>(as_type->leaves).data();
-  Def** next = leaves;
-  load_leaves(*this, from, how, next);
-  return {as_type, leaves};
+  if (!as_type->is_leaf()) return load_aggregate(*this, from, as_type, how);
+  return {as_type, load_leaf(*this, from, how), as_type->is_handle() ? how.access : Access::none};
 }
 
 void Translator::store(Def* to, const Value& stored, const MemoryOperands& how) {
   if (to->type() != stored.type) require_same_type(stored.type, to->type());
   require_writable(to);
-  if (is_stored(stored.type)) {
-    b.copy_deref(to, stored.def, {how.access, how.align, how.scope});
-    return;
-  }
-  Def* const* next = stored.defs().data();
-  store_leaves(*this, to, how, next);
+  stored.type->is_leaf() ? store_leaf(*this, to, stored.def, how) : store_aggregate(*this, to, stored, how);
 }
 
 Value Translator::load(Id pointer_id, const Type* as_type, spv::Operands operands) {

@@ -28,13 +28,15 @@ class AtFunctionTop {
 bool is_variable(spv::Instruction op) { return op.is<spv::Variable>() || op.is<spv::UntypedVariableKHR>(); }
 
 // Returns false if the instruction declares nothing that vtn keeps.
-bool fill_slot(Translator& t, spv::Instruction op, Slot& slot) {
-  if (op.info().result_word == 1 && (slot.value.type = make_type(t, op))) {
+[[gnu::always_inline]] inline bool fill_slot(Translator& t, spv::Instruction op, Slot& slot) {
+  if (!is_variable(op) && !op.is<spv::Constant>() && (slot.value.type = make_type(t, op))) {
     slot.kind = Slot::type;
   } else if (is_variable(op)) {
     const VariableOperands operands(t, op);
     require(operands.pointer->mode != Mode::function_temp, "a Function variable must be inside a function");
-    slot = {{operands.pointer, static_cast<Def*>(nullptr)}, make_variable(t, operands), Slot::kNowhere, Slot::variable};
+    slot.value.type = operands.pointer;
+    slot.object = make_variable(t, operands);
+    slot.kind = Slot::variable;
   } else if (op.is<spv::ConstantSampler>()) {
     nir::Variable* sampler = make_inline_sampler(t, op.as<spv::ConstantSampler>());
     slot = {{sampler->type, static_cast<Def*>(nullptr)}, sampler, Slot::kNowhere, Slot::variable};
@@ -69,8 +71,7 @@ std::optional<uint64_t> Translator::specialization(uint32_t spec_id) const {
   return found == specialization_.end() ? std::nullopt : std::optional(found->second);
 }
 
-Slot& Translator::declared(Id id) {
-  if (Slot* known = slot(id)) return *known;
+Slot& Translator::declare(Id id) {
   const spv::Instruction op = module.definition(id);
   // Besides being the rule, this keeps declarations from forming a cycle.
   const bool is_early = declaration_depth_ != 0 ? op.data >= current.data : op.data >= module.declarations().stop.data;
@@ -103,14 +104,11 @@ void Translator::declare_in_order(spv::Instruction stop) {
   current = user;
 }
 
-Slot& Translator::declared(Id id, Slot::Kind kind) {
-  Slot* known = slot(id);
-  Slot& found = known ? *known : declared(id);
-  require(found.kind == kind, "%", id, " is not ",
-          kind == Slot::type       ? "a type"
-          : kind == Slot::constant ? "a constant"
-                                   : "a global variable");
-  return found;
+void Translator::refuse_kind(Id id, Slot::Kind wanted) {
+  fail(ErrorCode::invalid, "%", id, " is not ",
+       wanted == Slot::type       ? "a type"
+       : wanted == Slot::constant ? "a constant"
+                                  : "a global variable");
 }
 
 void Translator::require_dominance(Id id, uint32_t home) const {
@@ -133,7 +131,7 @@ const Value& Translator::distant_value(Id id) {
     auto* global = static_cast<nir::Variable*>(found.object);
     found.value = {found.value.type, b.deref_var(global), global->decorations.access};
   } else {
-    found.value = constant_value(*this, id, found);
+    found.value = constant_value(*this, found);
     if (found.value.type->shape.is_pointer()) adjust_leaf(found.value);
   }
   found.block = entry_block;

@@ -57,6 +57,7 @@ struct Slot {
   uint32_t block = kNowhere;  ///< Where `value` is defined. Blocks are numbered on from one function to the next.
   Kind kind = result;
   Content content = anything;
+  uint64_t bits = 0;  ///< Of a scalar constant that has no object.
 };
 
 /// The state of one translation. Types, constants, variables and functions are built when they are first asked for.
@@ -66,10 +67,7 @@ class Translator {
 
   // Operands. Each of these throws unless the id is of the kind that it names and its definition dominates the use.
 
-  const Type* type(Id id) {
-    const Slot* known = slot(id);
-    return known && known->kind == Slot::type ? known->value.type : declared(id, Slot::type).value.type;
-  }
+  const Type* type(Id id) { return declared(id, Slot::type).value.type; }
 
   const Value& value(Id id) {
     const Slot* known = slot(id);
@@ -130,7 +128,12 @@ class Translator {
   uint32_t literal(Id id);
   nir::Scope scope(Id id);
   /// Reads one set of memory operands, if any is left.
-  MemoryOperands memory_operands(spv::Operands& operands, const Value& pointer);
+  MemoryOperands memory_operands(spv::Operands& operands, const Value& pointer) {
+    MemoryOperands result{pointer.access};
+    if (has(pointer.def->flags, InstrFlags::non_uniform)) result.access |= Access::non_uniform;
+    if (!operands.empty()) read_memory_operands(operands, result);
+    return result;
+  }
 
   /// A global variable.
   nir::Variable* variable(Id id) { return static_cast<nir::Variable*>(declared(id, Slot::variable).object); }
@@ -146,8 +149,7 @@ class Translator {
     Slot& defined = add_slot(id, Slot::result);
     defined.value = result;
     defined.block = block;
-    if (result.type->is_leaf() && (result.def->shape != result.type->shape || result.type->shape.is_pointer()))
-      adjust_leaf(defined.value);
+    if (result.type->is_leaf() && !is_exact(result)) adjust_leaf(defined.value);
   }
   void define(Id id, const Type* result_type, Def* def) { define(id, Value(result_type, def)); }
   /// For a result that is a leaf or is stored.
@@ -195,8 +197,13 @@ class Translator {
     return added;
   }
   /// Builds what a module-scope instruction declares, if that has not happened yet.
-  Slot& declared(Id id);
-  Slot& declared(Id id, Slot::Kind kind);
+  Slot& declared(Id id) { return slot(id) ? *slot(id) : declare(id); }
+  Slot& declared(Id id, Slot::Kind kind) {
+    Slot& found = declared(id);
+    if (found.kind != kind) [[unlikely]]
+      refuse_kind(id, kind);
+    return found;
+  }
   /// The bits that the options give a specialisation constant.
   std::optional<uint64_t> specialization(uint32_t spec_id) const;
 
@@ -239,6 +246,7 @@ class Translator {
   nir::SsaBuilder* ssa = nullptr;
   std::array<Def*, kMaxLeaves> small_indices{};
 
+  Vector<const spv::EntryPointInfo*> chosen_entry_points{&scratch};  ///< In the order of the shader's.
   Vector<std::pair<spv::Function, nir::Function*>> pending_functions;
   Vector<Call> calls;
   std::pmr::unordered_map<Id, uint32_t> files;  ///< The Location::file of each OpString.
@@ -248,6 +256,13 @@ class Translator {
   nir::Variable* primitive_indices = nullptr;
 
  private:
+  static bool is_exact(const Value& leaf) {
+    const Shape shape = leaf.type->shape;
+    return leaf.def->shape == shape &&
+           (!shape.is_pointer() ||
+            (leaf.def->is_deref() && leaf.def->type() == leaf.type->element && !leaf.type->is_handle()));
+  }
+
   template <class Predicate>
   const Value& checked(Id id, const char* wanted, Predicate fits) {
     const Value& found = value(id);
@@ -269,7 +284,10 @@ class Translator {
     return &special;
   }
 
+  void read_memory_operands(spv::Operands& operands, MemoryOperands& result);
   void require_dominance(Id id, uint32_t home) const;
+  Slot& declare(Id id);
+  [[noreturn]] static void refuse_kind(Id id, Slot::Kind wanted);
   const Value& distant_value(Id id);
   void adjust_leaf(Value& leaf);
   void declare_in_order(spv::Instruction stop);

@@ -66,7 +66,7 @@ const Type* make(Translator& t, spv::TypeMatrix op) {
   return t.types.matrix(column->base, op.column_count(), column->length.value);
 }
 
-const Type* make(Translator& t, spv::TypeImage op) {
+[[gnu::noinline]] const Type* make(Translator& t, spv::TypeImage op) {
   const Type* texel = t.type(op.sampled_type());
   const auto dim = mapping::to_dim(op.dim());
   const auto format = mapping::to_image_format(op.image_format());
@@ -192,7 +192,7 @@ void decorate_struct(Translator& t, Type& type, const Annotation& annotation) {
   }
 }
 
-const Type* make(Translator& t, spv::TypeStruct op) {
+[[gnu::noinline]] const Type* make(Translator& t, spv::TypeStruct op) {
   const std::span<const Id> ids = op.members();
   const auto members = t.scratch.array<nir::Member>(ids.size());
   const auto layouts = t.scratch.array<MemberLayout>(ids.size());
@@ -268,7 +268,7 @@ const Type* make_pointer(Translator& t, spv::TypePointer op, const Type* pointee
   return t.types.pointer(mode, pointee ? type_in_mode(t, pointee, mode) : nullptr, stride);
 }
 
-const Type* make(Translator& t, spv::TypeCooperativeMatrixKHR op) {
+[[gnu::noinline]] const Type* make(Translator& t, spv::TypeCooperativeMatrixKHR op) {
   const Type* element = t.type(op.component_type());
   require(element->is(TypeKind::scalar) && element->base != BaseType::bool_, "the component type must be a number");
   const auto attribute = [&](AttributeKey key, Id id) {
@@ -294,7 +294,7 @@ const Constant* node_attribute(Translator& t, AttributeKey key, const Annotation
   return t.constant(id);
 }
 
-const Type* make(Translator& t, spv::TypeNodePayloadArrayAMDX op) {
+[[gnu::noinline]] const Type* make(Translator& t, spv::TypeNodePayloadArrayAMDX op) {
   const Type* element = data_type(t, op.payload_type());
   require(!is_unsized(element), "a payload must have a size");
   std::array<const Constant*, nir::kNumAttributeKeys> values{};

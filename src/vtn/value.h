@@ -34,6 +34,14 @@ struct Value {
   Value(const Type* value_type, Def* value_def, Access how = Access::none)
       : type(value_type), def(value_def), access(how) {}
   Value(const Type* value_type, Def** value_leaves) : type(value_type), leaves(value_leaves) {}
+  // Field by field. A value is mostly copied right after it was made, and one wide load of two fresh stores stalls.
+  Value(const Value& other) : Value(other.type, other.def, other.access) {}
+  Value& operator=(const Value& other) {  // NOLINT(bugprone-unhandled-self-assignment,cert-oop54-cpp)
+    type = other.type;
+    def = other.def;
+    access = other.access;
+    return *this;
+  }
 
   /// Of a value that is not stored.
   std::span<Def* const> defs() const { return {type->is_leaf() ? &def : leaves, type->leaves}; }

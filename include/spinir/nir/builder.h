@@ -24,6 +24,14 @@ struct AluSrc {
   AluSrc(Def* whole) : def(whole), swizzle(Swizzle::identity()), count(whole->shape.components) {}  // NOLINT
   AluSrc(Def* vector, unsigned component) : def(vector), swizzle(Swizzle::splat(component)), count(1) {}
   AluSrc(Def* vector, Swizzle components, unsigned size) : def(vector), swizzle(components), count(size) {}
+  // Field by field. A source is mostly copied right after it was made, and one wide load of two fresh stores stalls.
+  AluSrc(const AluSrc& other) : AluSrc(other.def, other.swizzle, other.count) {}
+  AluSrc& operator=(const AluSrc& other) {  // NOLINT(bugprone-unhandled-self-assignment,cert-oop54-cpp)
+    def = other.def;
+    swizzle = other.swizzle;
+    count = other.count;
+    return *this;
+  }
   /// What an existing ALU op reads as its source `i`.
   static AluSrc of(const Instr& alu, unsigned i) { return {alu.src(i), alu.swizzle(i), alu.components_read(i)}; }
 

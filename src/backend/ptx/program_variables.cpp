@@ -64,7 +64,8 @@ struct InitializerWriter {
     require(budget-- != 0, "the elements of an initializer's type overlap");
     if (value.kind == ConstantKind::composite || value.kind == ConstantKind::splat) {
       for (uint32_t i = 0; i < type->num_children(); ++i)
-        write(offset + type->child_offset(i), type->child(i), *value.elements[value.kind == ConstantKind::splat ? 0 : i]);
+        write(offset + type->child_offset(i), type->child(i),
+              *value.elements[value.kind == ConstantKind::splat ? 0 : i]);
       return;
     }
     require(offset + type->size <= bytes.size(), "an initializer's elements overlap");

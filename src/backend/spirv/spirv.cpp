@@ -36,7 +36,8 @@ std::vector<uint32_t> write(nir::Shader& shader, const Options& options) {
 std::vector<uint32_t> write_kernels(nir::ShaderPtr shader, const Options& options) {
   constexpr std::string_view kExtension = "SPV_KHR_non_semantic_info";
   if (options.target.version < spirv_version(3)) refuse("a kernel needs a target with SPIR-V 1.3 or later");
-  if (options.target.exhaustive && options.target.version < spirv_version(6) && !options.target.lists_extension(kExtension))
+  if (options.target.exhaustive && options.target.version < spirv_version(6) &&
+      !options.target.lists_extension(kExtension))
     refuse("a kernel's reflection needs the extension ", kExtension, ", which the target lacks");
   KernelTarget target = options.kernel_target;
   target.fused_fma |= options.target.lists_capability(static_cast<uint32_t>(Capability::FMAKHR));

@@ -82,11 +82,13 @@ Def* Builder::tex(Op op, Shape shape, const Type* image, std::span<const TexOper
   for (const auto& [kind, def] : operands) present |= def ? static_cast<uint32_t>(kind) : 0;
   std::array<Def*, 32> sorted;
   for (const auto& [kind, def] : operands) {
-    if (def) sorted[std::popcount(present & (static_cast<uint32_t>(kind) - 1))] = def;
+    if (def) sorted[std::countr_zero(static_cast<uint32_t>(kind))] = def;
   }
+  size_t count = 0;
+  for (uint32_t rest = present; rest != 0; rest &= rest - 1) sorted[count++] = sorted[std::countr_zero(rest)];
   return emit(op, shape, {}, {image},
               {present, static_cast<uint32_t>(indices.dest_type), indices.component, indices.sparse ? 1U : 0U},
-              std::span(sorted).first(std::popcount(present)));
+              std::span(sorted).first(count));
 }
 
 }  // namespace spinir::nir

@@ -44,6 +44,8 @@ class Refinement {
       case Op::fdiv: return divide(src(0), src(1));
       case Op::frcp: return divide(src(0).number(1), src(0));
       case Op::fsqrt: return root(src(0));
+      case Op::fround_even: return nearest_whole(src(0));
+      case Op::ftrunc: return truncated(src(0));
       default: return std::nullopt;
     }
   }
@@ -102,6 +104,17 @@ class Refinement {
     return Var(bcsel(x < 0.0, kFloat32.nan(), bcsel(is_ordinary, 0.5 * (rough + x / rough), rough)));
   }
 
+  // Vulkan asks no more of doubles than of floats, and without AVX-512 lavapipe's RoundEven and Trunc give no more.
+  static Var nearest_whole(const Var& x) {
+    if (x.bits() != 64) return fround_even(x);
+    const Var size = fabs(x);
+    return bcsel(size < 0x1p52, Var((size + 0x1p52) - 0x1p52) | (x & sign_bit(x)), x);
+  }
+
+  static Var truncated(const Var& x) {
+    return x.bits() == 64 ? Var(ffloor(fabs(x)) | (x & sign_bit(x))) : Var(ftrunc(x));
+  }
+
   Var widened(const Var& x) const {
     if (x.bits() != 16) return x;
     return target_.exact_halves ? x.converted(Op::f2f, 32) : soft::half_to_float(x);
@@ -123,8 +136,9 @@ class Refinement {
   }
 
   Var to_integer(const Var& source) const {
-    constexpr std::array kRounders = {Op::mov, Op::fround_even, Op::mov, Op::fceil, Op::ffloor};
-    const Var whole = Alu{kRounders[static_cast<unsigned>(alu_.rounding)]}(widened(source));
+    const Var x = widened(source);
+    const Op rounder = alu_.rounding == Rounding::ru ? Op::fceil : alu_.rounding == Rounding::rd ? Op::ffloor : Op::mov;
+    const Var whole = alu_.rounding == Rounding::rtne ? nearest_whole(x) : Var(Alu{rounder}(x));
     b_.flags = alu_.flags & InstrFlags::saturate;
     const Var result = whole.converted(alu_.op, alu_.bit_size());
     // libclc indexes tables with what NaN converts to, which is zero on the GPUs that it was written for.

@@ -7,6 +7,12 @@
 namespace spinir::test {
 namespace {
 
+/// vk.xml does not list the SPIR-V extension that VK_AMDX_shader_enqueue enables, so the layer objects to every node.
+bool is_gap_in_registry(std::string_view message) {
+  return message.find("SPV_AMDX_shader_enqueue") != message.npos &&
+         message.find("not supported by Vulkan") != message.npos;
+}
+
 VKAPI_ATTR VkBool32 VKAPI_CALL hear(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
                                     VkDebugUtilsMessageTypeFlagsEXT types,
                                     const VkDebugUtilsMessengerCallbackDataEXT* data, void* user) {
@@ -15,7 +21,7 @@ VKAPI_ATTR VkBool32 VKAPI_CALL hear(VkDebugUtilsMessageSeverityFlagBitsEXT sever
     static_cast<Instance*>(user)->said.push_back({severity, data->pMessage, name ? name : "",
                                                   data->cmdBufLabelCount != 0 ? data->pCmdBufLabels->pLabelName : ""});
   } else if (severity > VK_DEBUG_UTILS_MESSAGE_SEVERITY_INFO_BIT_EXT &&
-             types != VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT) {
+             types != VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT && !is_gap_in_registry(data->pMessage)) {
     ADD_FAILURE() << data->pMessage;
   }
   return VK_FALSE;
@@ -33,7 +39,7 @@ struct Features {
     void* next = nullptr;
     const auto link = [&](auto&... parts) { ((parts.pNext = next, next = &parts), ...); };
     link(v11, v12, v13, maintenance5, robustness, matrices, float_atomics, image_atomics, rotate, assume, shared_layout,
-         all);
+         graphs, all);
   }
 
   VkPhysicalDeviceFeatures2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
@@ -53,12 +59,14 @@ struct Features {
   VkPhysicalDeviceShaderExpectAssumeFeatures assume{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_EXPECT_ASSUME_FEATURES};
   VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR shared_layout{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR};
+  VkPhysicalDeviceShaderEnqueueFeaturesAMDX graphs{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ENQUEUE_FEATURES_AMDX};
 };
 
 constexpr std::array kExtensions = {
     "VK_EXT_pipeline_robustness",  "VK_EXT_shader_atomic_float",    "VK_EXT_shader_image_atomic_int64",
     "VK_KHR_cooperative_matrix",   "VK_KHR_maintenance5",           "VK_KHR_push_descriptor",
-    "VK_KHR_shader_expect_assume", "VK_KHR_shader_subgroup_rotate", "VK_KHR_workgroup_memory_explicit_layout"};
+    "VK_KHR_shader_expect_assume", "VK_KHR_shader_subgroup_rotate", "VK_KHR_workgroup_memory_explicit_layout",
+    "VK_KHR_pipeline_library",     "VK_AMDX_shader_enqueue"};
 
 }  // namespace
 

@@ -124,4 +124,7 @@ if get_option('tests')
   if get_option('tools') and glslang.found()
     subdir('benchmarks/graphs')
   endif
+  if get_option('tools') and with_vulkan and with_opencl_loader
+    subdir('benchmarks/interfaces')
+  endif
 endif

@@ -11,6 +11,8 @@ from process import ProcessTest
 MATH_SHARDS = 8
 MATH_TESTS = "Std/OpenclFloat.*:OpenclBits.*:OpenclGeometry.*:Integers.*:VectorMemory.*:Pointers.*:AsyncCopies.*"
 DEFAULT_CHANNELS = {"CUDA_DEVICE_MAX_CONNECTIONS": "8"}
+BUNDLE = os.environ.get("GPU_BUNDLE")
+needs_bundle = unittest.skipUnless(BUNDLE, "runs from the bundle of bin/gpu-ci")
 
 
 class GoogleTest(ProcessTest):
@@ -36,6 +38,17 @@ class FeaturesOfCuda(GoogleTest):
     def test_resources(self):
         self.run_program("CUDA_TEST", "Gpu/Resources.*")
 
+    def test_code(self):
+        self.run_program("CUDA_TEST", "Code.*:Matrices.*")
+
+
+@needs_cuda
+@needs_bundle
+class VulkanDriverOnCuda(GoogleTest):
+    def test_api(self):
+        driver = {"VK_DRIVER_FILES": f"{BUNDLE}/spinir_icd.json", "SPINIR_DEVICE": "cuda", "SPINIR_TEST_NO_LAYER": "1"}
+        self.run_program("ICD_TEST", "*", **driver)
+
 
 @needs_vulkan
 class KernelsOnVulkan(GoogleTest):
@@ -58,10 +71,17 @@ for number in range(MATH_SHARDS):
 
 
 @needs_cuda
-@unittest.skipUnless(os.environ.get("GPU_BENCHMARKS"), "runs from the bundle of bin/gpu-ci")
+@needs_bundle
 class Benchmarks(ProcessTest):
     runs_alone = True
 
-    def test_results_are_right(self):
-        directory = os.environ["GPU_BENCHMARKS"]
-        print(self.execute(f"{directory}/gpu-bench", directory, env=DEFAULT_CHANNELS)[0], flush=True)
+    def show(self, program, *arguments):
+        """Each fails if a result is wrong."""
+        print(self.execute(f"{BUNDLE}/{program}", *arguments, env=DEFAULT_CHANNELS)[0], flush=True)
+
+    def test_kernels_and_shaders(self):
+        self.show("gpu-bench", BUNDLE)
+
+    def test_work_graph(self):
+        graph = f"{os.environ['SPINIR_SOURCE_DIR']}/examples/graphs/reduce.spvasm"
+        self.show("graph-bench", CUDA, "10000000", "101", graph, f"{BUNDLE}/dispatches.spv")

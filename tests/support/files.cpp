@@ -10,7 +10,10 @@
 
 namespace spinir::test {
 
-std::string source_path(std::string_view relative) { return std::filesystem::path(SPINIR_SOURCE_DIR) / relative; }
+std::string source_path(std::string_view relative) {
+  const char* moved = std::getenv("SPINIR_SOURCE_DIR");  // NOLINT(concurrency-mt-unsafe)
+  return std::filesystem::path(moved ? moved : SPINIR_SOURCE_DIR) / relative;
+}
 
 std::vector<std::string> list_files(const std::string& directory, std::string_view extension) {
   std::vector<std::string> paths;

@@ -7,7 +7,8 @@
 
 namespace spinir::test {
 
-/// The absolute path of a file given relative to the project's root, such as "tests/vtn/files".
+/// The absolute path of a file given relative to the project's root, such as "tests/vtn/files". Where the tests
+/// have moved, SPINIR_SOURCE_DIR names the root.
 std::string source_path(std::string_view relative);
 
 /// The sorted paths of the files under `directory`, at any depth, whose extension is `extension` (".spvasm").

@@ -35,6 +35,7 @@ benchmark_problems = static_library('benchmark-problems', 'measure.cpp', 'proble
 gpu_bench = executable(
   'gpu-bench',
   files('main.cpp', 'on_opencl.cpp', 'on_pipe.cpp', 'on_vulkan.cpp'),
+  include_directories: test_support_includes,
   link_with: benchmark_problems,
   dependencies: [spinir_pipe_dep, tools_common_dep, vulkan_headers_dep],
   override_options: quick_to_build,

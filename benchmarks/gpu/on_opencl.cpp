@@ -1,43 +1,14 @@
-#define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl.h>
-#include <dlfcn.h>
-
 #include "contender.h"
+#include "support/opencl.h"
 #include "tools/common/files.h"
-
-#define CL(name) reinterpret_cast<decltype(&cl##name)>(dlsym(loader(), "cl" #name))
 
 namespace spinir::benchmark {
 namespace {
 
-void* loader() {
-  static void* const kLoader = dlopen("libOpenCL.so.1", RTLD_NOW);
-  if (!kLoader) fail(ErrorCode::not_found, "there is no OpenCL loader");
-  return kLoader;
-}
-
-void check(cl_int status) { require(status == CL_SUCCESS, "OpenCL fails with ", status); }
-
-template <class Handle>
-using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
-
-/// Calls a function whose last parameter receives the status.
-template <class Handle, class Create, class... Arguments>
-Owned<Handle> make(Create create, cl_int (*release)(Handle), Arguments... arguments) {
-  cl_int status = CL_SUCCESS;
-  const Handle handle = create(arguments..., &status);
-  check(status);
-  return {handle, release};
-}
-
-template <class Query, class... Arguments>
-std::string text_of(Query query, Arguments... arguments) {
-  std::array<char, 1 << 14> text{};
-  query(arguments..., text.size() - 1, text.data(), nullptr);
-  return text.data();
-}
+using namespace test::opencl;  // NOLINT(google-build-using-namespace)
 
 cl_device_id find_device() {
+  if (!loader()) fail(ErrorCode::not_found, "there is no OpenCL loader");
   std::array<cl_platform_id, 16> platforms{};
   CL(GetPlatformIDs)(platforms.size(), platforms.data(), nullptr);
   for (const cl_platform_id platform : platforms) {

@@ -209,7 +209,7 @@ const Type* TypeTable::matrix(BaseType base, unsigned columns, unsigned rows, ui
 
 // Half of all types are pointers. Flattening leaves of intern() only what they need.
 [[gnu::flatten]] const Type* TypeTable::pointer(Mode mode, const Type* pointee, Number stride) {
-  return intern({.kind = TypeKind::pointer, .mode = mode, .element = pointee, .stride = stride});
+  return intern({.kind = TypeKind::pointer, .mode = mode, .element = pointee, .stride = stride, .name = ""});
 }
 
 const Type* TypeTable::bare(const Type* type) {

@@ -385,7 +385,7 @@ TEST_F(Api, EmitsPtxWithItsLaunch) {
   EXPECT_EQ(ptx->fields[0].content, SPINIR_PTX_BUFFERS);
   EXPECT_EQ(ptx->fields[0].size, 16U);
   EXPECT_EQ(ptx->fields[1].content, SPINIR_PTX_BASE_GROUP);
-  EXPECT_EQ(ptx->parameter_size, 28U);
+  EXPECT_EQ(ptx->parameter_size, 32U);
   spinir_ptx_destroy(ptx);
 
   target.sm = 70;
@@ -557,8 +557,10 @@ spinir_result use_everything(const spinir_context_options& callbacks, const Word
   return result;
 }
 
-TEST(Allocation, EachFailureIsAnErrorAndLeaksNothing) {
-  const Words words = square();
+using Allocation = testing::TestWithParam<std::string>;
+
+TEST_P(Allocation, EachFailureIsAnErrorAndLeaksNothing) {
+  const Words words = assemble(read_file(source_path(GetParam())), {.version = 0x00010300});
   Allocator plenty;
   ASSERT_EQ(use_everything(plenty.options(), words), SPINIR_SUCCESS);
   EXPECT_TRUE(plenty.live.empty());
@@ -569,6 +571,12 @@ TEST(Allocation, EachFailureIsAnErrorAndLeaksNothing) {
     EXPECT_TRUE(failing.live.empty()) << "allocation " << call;
   }
 }
+
+INSTANTIATE_TEST_SUITE_P(Modules, Allocation,
+                         testing::Values("examples/square.spvasm", "tests/cases/cl_irreducible_loop.spvasm",
+                                         "tests/cases/vk_row_major_matrix.spvasm",
+                                         "tests/cases/vk_switch_fallthrough_continue.spvasm"),
+                         kNameAfterFile);
 
 }  // namespace
 }  // namespace spinir::test

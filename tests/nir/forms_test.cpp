@@ -1,7 +1,6 @@
 // The text and binary forms on awkward input: as people save it, very large, and damaged.
 
 #include <gtest/gtest.h>
-#include <pthread.h>
 
 #include <cstdlib>
 #include <random>
@@ -16,6 +15,7 @@
 #include "spinir/nir/validate.h"
 #include "spinir/util/error.h"
 #include "support/files.h"
+#include "support/stack.h"
 
 namespace spinir::nir {
 namespace {
@@ -36,20 +36,6 @@ std::string repeat(std::string_view text, size_t count) {
   std::string result;
   while (count-- != 0) result += text;
   return result;
-}
-
-void on_small_stack(void (*work)()) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, size_t{256} << 10);
-  pthread_t thread{};
-  const auto start = [](void* function) -> void* {
-    (*static_cast<void (**)()>(function))();
-    return nullptr;
-  };
-  ASSERT_EQ(pthread_create(&thread, &attributes, start, static_cast<void*>(&work)), 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
 }
 
 TEST(Text, TakesCrlfAndAByteOrderMark) {
@@ -95,7 +81,7 @@ TEST(Forms, NameSharedPartsOnce) {
 }
 
 TEST(Forms, TakeDeepInputOnASmallStack) {
-  on_small_stack([] {
+  test::on_small_stack([] {
     constexpr int kDepth = 3000;
     std::string text = "decl_const uint $c0 = spec(id=0)\n";
     for (int i = 1; i < kDepth; ++i) text += concat("decl_const uint $c", i, " = iadd($c", i - 1, ", 1)\n");

@@ -1,11 +1,11 @@
 // Modules too large to write by hand.
 
 #include <gtest/gtest.h>
-#include <pthread.h>
 
 #include "spinir/nir/optimize.h"
 #include "spinir/nir/validate.h"
 #include "support/assemble.h"
+#include "support/stack.h"
 #include "tools/spinir-scaling/families.h"
 #include "vtn/vtn.h"
 
@@ -30,17 +30,7 @@ size_t count_instrs(const nir::Shader& shader) {
 TEST(OptimizerLimits, LargeModulesFitASmallStack) {
   for (const scaling::Family& family : scaling::families()) {
     const nir::ShaderPtr shader = translate(family.generate(1000));
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, size_t{256} << 10);
-    pthread_t thread{};
-    const auto run = [](void* argument) -> void* {
-      nir::optimize(*static_cast<nir::Shader*>(argument), {.max_unroll_iterations = 8});
-      return nullptr;
-    };
-    ASSERT_EQ(pthread_create(&thread, &attributes, run, shader.get()), 0);
-    pthread_join(thread, nullptr);
-    pthread_attr_destroy(&attributes);
+    on_small_stack([&] { nir::optimize(*shader, {.max_unroll_iterations = 8}); });
     EXPECT_NO_THROW(nir::validate(*shader)) << family.name;
     EXPECT_EQ(shader->functions.size(), 1U) << family.name;
   }

@@ -1,42 +1,13 @@
-#define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl.h>
+#include "support/opencl.h"
 
 #include <stdexcept>
 
 #include "random/drivers.h"
 
-#define CL(name) SPINIR_SYMBOL(loader(), cl##name)
-
 namespace spinir::test::random {
 namespace {
 
-void* loader() {
-  static void* const kLoader = dlopen("libOpenCL.so.1", RTLD_NOW);
-  return kLoader;
-}
-
-void check(cl_int status) {
-  if (status != CL_SUCCESS) throw std::runtime_error("OpenCL fails with " + std::to_string(status));
-}
-
-template <class Handle>
-using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
-
-/// Calls a function whose last parameter receives the status.
-template <class Handle, class Create, class... Arguments>
-Owned<Handle> make(Create create, cl_int (*release)(Handle), Arguments... arguments) {
-  cl_int status = CL_SUCCESS;
-  const Handle handle = create(arguments..., &status);
-  check(status);
-  return {handle, release};
-}
-
-template <class Query, class... Arguments>
-std::string text_of(Query query, Arguments... arguments) {
-  std::array<char, 1 << 14> text{};
-  query(arguments..., text.size() - 1, text.data(), nullptr);
-  return text.data();
-}
+using namespace opencl;  // NOLINT(google-build-using-namespace)
 
 class Pocl final : public Driver {
  public:

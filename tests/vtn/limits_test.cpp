@@ -1,11 +1,13 @@
 // Modules too large or too odd to write by hand.
 #include <gtest/gtest.h>
-#include <pthread.h>
 
 #include <functional>
 
+#include "backend/ptx/ptx.h"
+#include "backend/spirv/spirv.h"
 #include "spinir/nir/validate.h"
 #include "support/assemble.h"
+#include "support/stack.h"
 #include "vtn/vtn.h"
 
 namespace spinir::test {
@@ -68,10 +70,9 @@ struct Outcome {
   size_t bytes = 0;
 };
 
-/// Runs on a thread with the smallest stack that spinir promises to work on.
 Outcome translate(const std::vector<uint32_t>& words, const vtn::Options& options = {}) {
   Outcome outcome;
-  std::function<void()> job = [&] {
+  on_small_stack([&] {
     CountedMemory memory;
     try {
       vtn::Context context(&memory);
@@ -80,23 +81,7 @@ Outcome translate(const std::vector<uint32_t>& words, const vtn::Options& option
       outcome.error = error;
     }
     outcome.bytes = memory.total;
-  };
-#ifdef __SANITIZE_ADDRESS__
-  constexpr size_t kStack = 4 << 20;  // The sanitizer pads every frame.
-#else
-  constexpr size_t kStack = 256 << 10;
-#endif
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kStack);
-  pthread_t thread{};
-  const auto run = [](void* data) -> void* {
-    (*static_cast<std::function<void()>*>(data))();
-    return nullptr;
-  };
-  EXPECT_EQ(pthread_create(&thread, &attributes, run, &job), 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
+  });
   return outcome;
 }
 
@@ -111,6 +96,21 @@ TEST(Limits, ControlFlowNesting) {
   for (const bool unstructured : {false, true}) {
     expect_accepted(translate(nested_loops(vtn::kMaxNesting), {.force_unstructured = unstructured}));
     expect_past_limit(translate(nested_loops(vtn::kMaxNesting + 1), {.force_unstructured = unstructured}));
+  }
+}
+
+TEST(Limits, BackEndsTakeTheDeepestNestingOnASmallStack) {
+  constexpr unsigned kLegalLoops = 1023;
+  constexpr unsigned kLegalStructs = 255;
+  vtn::Context context;
+  for (const auto& words : {nested_loops(kLegalLoops), nested_structs(kLegalStructs)}) {
+    const nir::ShaderPtr shader = vtn::translate(context, words, {});
+    for (const bool optimize : {false, true}) {
+      on_small_stack([&] {
+        EXPECT_NO_THROW(backend::spirv::generate(*shader, {{.optimize = optimize}}));
+        EXPECT_NO_THROW(backend::ptx::generate(*shader, {{.optimize = optimize}}));
+      });
+    }
   }
 }
 

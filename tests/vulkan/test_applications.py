@@ -1,6 +1,7 @@
 """Other people's programs under the layer, on Debian's lavapipe."""
 
 import ctypes
+import functools
 import json
 import os
 import re
@@ -55,10 +56,18 @@ class Cube(ProcessTest):
         x11.XSetWindowBackgroundPixmap(display, window, None)
         x11.XMapWindow(display, window)
         x11.XSync(display, 0)
+        self.query_tree = functools.partial(x11.XQueryTree, display, root)
+
+    def wait_for_last_frame(self):
+        """The server may lag behind a program that has ended. It removes the program's window last."""
+        unused, windows = ctypes.c_ulong(), ctypes.c_uint()
+        while windows.value != 1:
+            self.assertTrue(self.query_tree(*[ctypes.byref(unused)] * 3, ctypes.byref(windows)))
 
     def picture(self, frames, **env):
         env |= {"DISPLAY": self.display.decode(), "VK_DRIVER_FILES": str(piglit.DRIVER)}
         self.execute("vkcube", "--c", str(frames), "--width", str(SIDE), "--height", str(SIDE), env=env)
+        self.wait_for_last_frame()
         return (self.dir / "Xvfb_screen0").read_bytes()[-4 * SIDE * SIDE :]
 
     def test_the_picture_is_the_same(self):

@@ -57,14 +57,17 @@ class Compiler {
   /// Every step, each followed by the validator.
   Shader check() { return validate(lower(validate(optimize(validate(translate()))))); }
 
-  /// Has the SPIR-V back end write the shader, optimised and not. It may refuse, but not crash.
-  void emit(const Shader& shader) {
-    spinir_emit_spirv_options options{};
+  /// Has a back end write the shader, optimised and not. Says whether it did so or refused, without blaming itself.
+  template <class Options>
+  bool tries(spinir_result (*can_emit)(spinir_context*, const spinir_shader*, const Options*), const Shader& shader,
+             uint32_t no_optimize) {
+    Options options{};
     options.size = sizeof(options);
-    for (const uint32_t flags : {0U, uint32_t{SPINIR_EMIT_NO_OPTIMIZE}}) {
+    return std::ranges::all_of(std::array{0U, no_optimize}, [&](uint32_t flags) {
       options.flags = flags;
-      spinir_shader_can_emit_spirv(context_.get(), shader.get(), &options);
-    }
+      result_ = can_emit(context_.get(), shader.get(), &options);
+      return result_ != SPINIR_ERROR_INTERNAL;
+    });
   }
 
   std::string print(const Shader& shader) {
@@ -93,8 +96,10 @@ class Compiler {
 Result check_ours(const Job& job) {
   Compiler compiler(job);
   if (!compiler.check()) return compiler.failure();
-  compiler.emit(compiler.translate());
-  return {.status = Status::ok};
+  const Shader shader = compiler.translate();
+  const bool is_sound = compiler.tries(spinir_shader_can_emit_spirv, shader, SPINIR_EMIT_NO_OPTIMIZE) &&
+                        compiler.tries(spinir_shader_can_emit_ptx, shader, SPINIR_PTX_NO_OPTIMIZE);
+  return is_sound ? Result{.status = Status::ok} : compiler.failure();
 }
 
 Result measure_ours(const Job& job) {

@@ -1,3 +1,4 @@
+spirv_link = find_program('spirv-link', required: false)
 clc = static_library(
   'spinir-clc',
   files(
@@ -12,8 +13,9 @@ clc = static_library(
     'source.cpp',
     'translate.cpp',
   ),
-  cpp_args: '-DSPINIR_SPIRV_LINK="@0@"'.format(find_program('spirv-link').full_path()),
+  cpp_args: '-DSPINIR_SPIRV_LINK="@0@"'.format(spirv_link.found() ? spirv_link.full_path() : 'spirv-link'),
   dependencies: spinir_pipe_dep,
   pic: true,
+  build_by_default: false,
 )
 spinir_clc_dep = declare_dependency(link_with: clc, dependencies: spinir_pipe_dep)

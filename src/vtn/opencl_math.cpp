@@ -79,7 +79,7 @@ Var native_log10(const Var& x) { return flog2(x) * (std::numbers::ln2 / std::num
 
 Var cross(const Var& x, const Var& y) {
   require(x.size() == 3 || x.size() == 4, "the operands must have three or four components");
-  const Var product = vtn::cross(x, y);
+  Var product = vtn::cross(x, y);
   if (x.size() == 3) return product;
   const Var zero = x.number(0);
   return {x.builder(), x.builder().vec({product[0].src(), product[1].src(), product[2].src(), zero.src()})};

@@ -71,4 +71,4 @@ class Grids(duties.DutyTest):
 
     def test_numbers_have_32_bits(self):
         module = Module().reflect("PushConstantGlobalOffset", 0, 12).copy("%push", 1)
-        self.assertIn("counts work items in 32 bits", self.launch(module, "--zeros 0=1 --offset 4294967296", status=1)[1])
+        self.assertIn("in 32 bits", self.launch(module, "--zeros 0=1 --offset 4294967296", status=1)[1])

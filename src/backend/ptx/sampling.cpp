@@ -177,7 +177,7 @@ class LevelReader {
     std::array at = {word(b_, 0), word(b_, 0), first_layer_};
     for (unsigned i = 0; i < axes_; ++i) at[i] = wrap(point[i], size_[i], modes[i]);
     const Var address = image_.address(level_, join({at[0], at[1], at[2]}));
-    const Var texel = fetch(address);
+    Var texel = fetch(address);
     return compared(choose(ieq(address, 0), [&] { return with_border(texel); }, [&] { return texel; }));
   }
 
@@ -236,7 +236,7 @@ Var level_of_detail(const ImageFields& image, Dim dim, const Var& coord, const V
 Var level_read(const ImageFields& image, const SamplerFields& sampler, const Var& lod, bool is_integer) {
   const Var last = to_float(isub(image.levels(), 1));
   const Var level = fmax(fmin(sampler.clamped(lod), last), 0.0);
-  const Var nearest = Alu{Op::fceil}(level + 0.5) - 1.0;
+  Var nearest = Alu{Op::fceil}(level + 0.5) - 1.0;
   if (is_integer) return nearest;
   return bcsel(sampler.is(Mode::kMip, Filter::linear), level, nearest);
 }

@@ -66,7 +66,7 @@ Var TexelCoding::is(Encoding encoding) const { return ieq(ushr(layout, 24), stat
 
 Var TexelCoding::load(const Var& address, const LoadGlobal::Indices& indices) const {
   Builder& b = address.builder();
-  const Var zero = words(b, {});
+  Var zero = words(b, {});
   const auto load_as = [&](Shape shape) {
     Def* stored =
         b.u2u(b.load_global(shape, address.def(), {indices.access, size_of(shape), indices.memory_scope}), 32);

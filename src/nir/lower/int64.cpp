@@ -119,7 +119,7 @@ class Component {
     const Wide dividend = negate_if(x_is_negative, x);
     const Division division = divide(dividend, negate_if(y_is_negative, y));
     if (alu_.op == Op::idiv) return negate_if(signs_differ, division.quotient);
-    const Wide rest = negate_if(x_is_negative, division.remainder);
+    Wide rest = negate_if(x_is_negative, division.remainder);
     if (alu_.op == Op::irem) return rest;
     const Var wraps = signs_differ & ~is_zero(rest);
     return select(wraps, add(rest, y), rest);

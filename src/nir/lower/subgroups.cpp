@@ -83,7 +83,7 @@ class SubgroupLowering {
   Var mask(Op op) {
     const Var id = lane();
     const bool includes_own = op == Op::load_subgroup_le_mask || op == Op::load_subgroup_gt_mask;
-    const Var lower = below(includes_own ? Var(iadd(id, 1)) : id);
+    Var lower = below(includes_own ? Var(iadd(id, 1)) : id);
     if (op == Op::load_subgroup_lt_mask || op == Op::load_subgroup_le_mask) return lower;
     const Var upper = below(op == Op::load_subgroup_eq_mask ? Var(iadd(id, 1)) : size());
     return upper & ~lower;

@@ -301,6 +301,8 @@ std::string Emitter::entry_signature() const {
   if (const auto& size = launch.workgroup_size)
     text += concat("\n.reqntid ", (*size)[0], ", ", (*size)[1], ", ", (*size)[2]);
   if (launch.max_invocations != 0) text += concat("\n.maxntid ", launch.max_invocations);
+  // ptxas would keep to the few registers that let a multiprocessor fill up, and leave few of the loads in flight.
+  if (launch.workgroup_size && has_run_of_loads(function)) text += "\n.minnctapersm 1";
   return text;
 }
 

@@ -90,5 +90,7 @@ void emit_blocks(Emitter& e);
 void emit_alu(Emitter& e, const nir::Instr& alu);
 /// Returns false for an instruction that is no access and no barrier.
 bool emit_memory_op(Emitter& e, const nir::Instr& instr);
+/// Whether some block does little but wait for global memory.
+bool has_run_of_loads(const nir::Function& function);
 
 }  // namespace spinir::backend::ptx

@@ -16,6 +16,8 @@ namespace {
 constexpr std::array<std::string_view, 11> kAtomicNames = {".add.u", ".min.s", ".min.u",  ".max.s", ".max.u", ".and.b",
                                                            ".or.b",  ".xor.b", ".exch.b", ".cas.b", ".add.f"};
 
+constexpr uint32_t kLongLoad = 4 * kWidestAccess;
+
 std::string_view name_of_scope(Scope scope) {
   if (scope == Scope::cross_device) return ".sys";
   return scope == Scope::none || scope > Scope::workgroup ? ".gpu" : ".cta";
@@ -114,6 +116,9 @@ class AccessWriter {
     if (access_.space == Space::shared) return std::string(space_);
     if (has(flags, Access::coherent) || has(flags, Access::available) || has(flags, Access::visible))
       return atomic_qualifiers();
+    // ptxas keeps relaxed loads in order. Left to schedule the pieces of long ones, it can halve their bandwidth.
+    if (!access_.is_store() && data_->bit_size() * data_->num_components() >= 8 * kLongLoad)
+      return ".relaxed.cta.global";
     const bool is_unchanging = access_.space == Space::global_constant || has(flags, Access::can_reorder) ||
                                (has(flags, Access::readonly) && has(flags, Access::restrict));
     return is_unchanging && !access_.is_store() ? ".global.nc" : ".global";
@@ -195,6 +200,21 @@ void emit_local_argument(Emitter& e, const LoadKernelInput& load) {
 }
 
 }  // namespace
+
+bool has_run_of_loads(const Function& function) {
+  constexpr unsigned kLeastLoads = 32;
+  constexpr unsigned kMostInstrsPerLoad = 16;
+  for (const Block& block : function.blocks()) {
+    unsigned loads = 0;
+    unsigned instrs = 0;
+    for (const Instr& instr : block.instrs()) {
+      loads += instr.op == Op::load_global || instr.op == Op::load_global_constant ? 1 : 0;
+      ++instrs;
+    }
+    if (loads >= kLeastLoads && instrs <= kMostInstrsPerLoad * loads) return true;
+  }
+  return false;
+}
 
 bool emit_memory_op(Emitter& e, const Instr& instr) {
   if (instr.op == Op::barrier) {

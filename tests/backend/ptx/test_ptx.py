@@ -115,6 +115,21 @@ class Assembles(PtxTest):
 
 
 class Text(PtxTest):
+    def test_the_pieces_of_a_long_load_stay_in_order(self):
+        for count, expected in (8, ["ld.global.v4.b32"] * 2), (16, ["ld.relaxed.cta.global.v4.b32"] * 4):
+            kernel = Kernel()
+            value = kernel.load(32, count, "align=64")
+            kernel.keep(32, f"inot {value}", count)
+            self.assertEqual(re.findall(r"ld\S*global\S*", self.emit(kernel)), expected)
+
+    def test_a_run_of_loads_frees_registers(self):
+        for count in 8, 64:
+            kernel = Kernel()
+            for _ in range(count):
+                kernel.load(32)
+            source = self.write("in.nir", kernel.text().replace("= f\n", "= f {\nlocal_size 128, 1, 1\n}\n"))
+            self.assertEqual(".minnctapersm 1" in self.emit(source), count == 64)
+
     def test_precision_follows_the_flags(self):
         for op, flags, expected in [
             ("fmul", "exact", "mul.rn.f32"),

@@ -70,9 +70,9 @@ PFN_vkVoidFunction find(VkDevice device, const char* name) {
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" [[gnu::visibility("default")]] PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance,
                                                                                    const char* function) {
-  static void* const loader = dlopen(std::getenv("REAL_VULKAN"), RTLD_NOW | RTLD_LOCAL);
+  static void* const kLoader = dlopen(std::getenv("REAL_VULKAN"), RTLD_NOW | RTLD_LOCAL);
   const PFN_vkVoidFunction real =
-      reinterpret_cast<PFN_vkGetInstanceProcAddr>(dlsym(loader, "vkGetInstanceProcAddr"))(instance, function);
+      reinterpret_cast<PFN_vkGetInstanceProcAddr>(dlsym(kLoader, "vkGetInstanceProcAddr"))(instance, function);
   const std::string_view name = function;
   if (name == "vkGetPhysicalDeviceProperties") return replace(real, next_describe, describe);
   if (name == "vkGetPhysicalDeviceProperties2") return replace(real, next_describe_more, describe_more);

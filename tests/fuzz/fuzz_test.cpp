@@ -28,9 +28,9 @@ std::vector<std::vector<uint32_t>> load_modules() {
 }
 
 std::vector<std::string> seeds_for(const Reader& reader) {
-  static const auto modules = load_modules();
+  static const auto kModules = load_modules();
   std::set<std::string> seeds;
-  for (const auto& words : modules) {
+  for (const auto& words : kModules) {
     try {
       seeds.insert(reader.seed(words));
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): some of the modules are there to be refused.

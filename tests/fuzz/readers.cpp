@@ -155,8 +155,8 @@ class OneEntry {
 };
 
 const OneEntry& one_entry() {
-  static const OneEntry entry;
-  return entry;
+  static const OneEntry kEntry;
+  return kEntry;
 }
 
 constexpr Reader kReaders[] = {

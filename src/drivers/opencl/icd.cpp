@@ -83,8 +83,8 @@ cl_int current_error_code() noexcept {
 }
 
 const cl_icd_dispatch& dispatch_table() {
-  static const cl_icd_dispatch table = make_table();
-  return table;
+  static const cl_icd_dispatch kTable = make_table();
+  return kTable;
 }
 
 }  // namespace spinir::opencl

@@ -59,7 +59,7 @@ class Prologue {
   bool can_run_uncounted() const { return frame_.program.queues[frame_.node().queue].can_run_uncounted(); }
 
   Var count_payloads() {
-    const Var given = frame_.argument(b_, Argument::num_payloads, 32);
+    Var given = frame_.argument(b_, Argument::num_payloads, 32);
     if (!can_run_uncounted()) return given;
     push_if(ieq(given, 0));
     Def* filled = load_word(frame_.record(number(b_, frame_.node().queue)), offsetof(QueueRecord, filled)).def();

@@ -256,7 +256,7 @@ class NodeLowering {
   /// The address of the room for a request. After a fault it is that of the spill area.
   Var take_room(const Request& request, uint32_t stride, const Var& is_granted) {
     Builder& b = request.count.builder();
-    const Var spill = frame_.argument(b, Argument::spill, 64);
+    Var spill = frame_.argument(b, Argument::spill, 64);
     if (request.queues.size() == 0) return spill;
     const Var record = frame_.record(request.queue);
     Def* unchanging = word_at(record, offsetof(QueueRecord, address), 64);

@@ -5,6 +5,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
+from manual import README, blocks
 from process import ProcessTest
 
 # The system's Python is the one that has Debian's packages.
@@ -29,9 +30,14 @@ class ClinfoTest(ProcessTest):
         self.assertIn("no device 'abacus'; the devices are interp:0", errors)
 
 
+@needs_clang
+@unittest.skipUnless(HAS_PYOPENCL, "python3-pyopencl or python3-mako is not installed")
 class PyopenclTest(ProcessTest):
-    @needs_clang
-    @unittest.skipUnless(HAS_PYOPENCL, "python3-pyopencl or python3-mako is not installed")
+    def test_the_example_of_the_readme(self):
+        (example,) = blocks(README, "python")
+        output, _ = self.execute(PYTHON, "-c", example, env={"PYOPENCL_NO_CACHE": "1"})
+        self.assertEqual(output, example.rpartition("# ")[2])
+
     def test_arrays_reductions_scans_and_random_numbers(self):
         output, _ = self.execute(PYTHON, Path(__file__).with_name("arrays.py"), env={"PYOPENCL_NO_CACHE": "1"})
         self.assertEqual(output.split(), ["arrays", "reductions", "scans", "random"])

@@ -7,7 +7,7 @@ tools_environment = {
   'BUILD_DIR': meson.project_build_root(),
 }
 tool_tests = ['spirv2nir', 'producers', 'run', 'cases', 'interp', 'checks', 'backend_example', 'batch', 'bench']
-tool_tests += ['graphs', 'graph_rules']
+tool_tests += ['graphs', 'graph_rules', 'manual']
 # Another program can link neither to a sanitised library nor to one that a parent project installs.
 if not sanitized and not meson.is_subproject()
   tool_tests += ['install', 'release']

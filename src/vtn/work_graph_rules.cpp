@@ -158,7 +158,8 @@ std::span<bool> find_coalescing_code(Translator& t) {
   while (!pending.empty()) {
     const uint32_t caller = pending.back()->index;
     pending.pop_back();
-    for (const Translator::Call& call : std::ranges::equal_range(t.calls, caller, {}, caller_of)) reach(call.callee);
+    auto call = std::ranges::lower_bound(t.calls, caller, {}, caller_of);
+    for (; call != t.calls.end() && caller_of(*call) == caller; ++call) reach(call->callee);
   }
   return is_reached;
 }

@@ -11,7 +11,8 @@ constexpr uint32_t kOldestLoaderInterface = 5;
 
 template <class Predicate>
 PFN_vkVoidFunction find_command(std::string_view name, const Predicate& is_visible) {
-  const auto [first, last] = std::ranges::equal_range(named_commands(), name, {}, &NamedCommand::name);
+  const auto first = std::ranges::lower_bound(named_commands(), name, {}, &NamedCommand::name);
+  const auto last = std::ranges::upper_bound(named_commands(), name, {}, &NamedCommand::name);
   const auto found = std::find_if(first, last, is_visible);
   return found != last ? found->function : nullptr;
 }

@@ -101,7 +101,7 @@ void Pipeline::use_slots_of(const nir::Shader& nir) {
       slots.push_back({variable->decorations.get(nir::Field::descriptor_set).value_or(0), *binding});
   }
   std::ranges::sort(slots);
-  slots.erase(std::ranges::unique(slots).begin(), slots.end());
+  slots.erase(std::unique(slots.begin(), slots.end()), slots.end());
 }
 
 // No capability is refused for want of its feature. Programs that forget one run on other drivers, the validation layer

@@ -11,6 +11,9 @@ constexpr std::string_view kPrelude = R"cl(#pragma clang system_header
 #define __spinir_text(x) #x
 #define vec_type_hint(x) vec_type_hint(x), annotate(__spinir_text(vec_type_hint(x)))
 
+// Clang's header lacks this channel type of OpenCL 2.1.
+#define CLK_UNORM_INT_101010_2 0x10E0
+
 // Clang would fold as_uchar4(1) through a vector of one component.
 #define __builtin_astype(x, T) ({ __auto_type __spinir_x = x; __builtin_astype(__spinir_x, T); })
 

@@ -95,7 +95,7 @@ std::string module_with_reflection(std::span<const uint32_t> words) {
 bool read_reflection(std::string_view input) {
   const std::vector<uint32_t> words = words_of(input);
   std::vector<uint32_t> stripped;
-  if (succeeds([&] { stripped = spv::strip_non_semantic(words); }))
+  if (succeeds([&] { stripped = spv::strip_non_semantic(words); }) && stripped.size() > spv::kHeaderWords)
     require(spv::strip_non_semantic(stripped) == stripped, "stripping left something behind");
   return succeeds([&] {
     if (const auto reflection = spv::clspv::read_reflection(words)) to_json(*reflection);

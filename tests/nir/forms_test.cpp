@@ -141,6 +141,18 @@ std::string mutate(std::string text, const std::string& donor, std::mt19937& ran
   return text.replace(at, size, donor, donor_at, donor_size);
 }
 
+TEST(Binary, MissesOnADerefThatIsNoPointer) {
+  const ShaderPtr shader = parse(R"(decl_var private uint v
+      decl_function f ()
+      impl f {
+        ptr %0 = deref_var &v (private uint)
+      })");
+  for (const uint8_t bits : {1, 8, 32, 64}) {
+    (*shader->functions[0]->blocks().begin()).first->shape = Shape(bits);
+    EXPECT_EQ(deserialize(serialize(*shader)), nullptr);
+  }
+}
+
 TEST(Mutation, OfText) {
   const std::vector<std::string> texts = samples();
   std::mt19937 random(1);

@@ -21,10 +21,13 @@ std::span<const char* const> names_of(${enum.name}) {
 
 std::string_view name_of(${enum.name} value) {
   % if enum.flags:
-  return value == ${enum.name}::none ? "none" : names_of(value)[std::countr_zero(static_cast<unsigned>(value))];
+  if (value == ${enum.name}::none) return "none";
+  const unsigned index = std::countr_zero(static_cast<unsigned>(value));
   % else:
-  return names_of(value)[static_cast<unsigned>(value)];
+  const auto index = static_cast<unsigned>(value);
   % endif
+  // The validator prints the instruction that it refuses.
+  return index < names_of(value).size() ? names_of(value)[index] : "?";
 }
 % endfor
 

@@ -142,10 +142,10 @@ std::string mutate(std::string text, const std::string& donor, std::mt19937& ran
 }
 
 TEST(Binary, MissesOnADerefThatIsNoPointer) {
-  const ShaderPtr shader = parse(R"(decl_var private uint v
+  const ShaderPtr shader = parse(R"(decl_var shader_temp uint v
       decl_function f ()
       impl f {
-        ptr %0 = deref_var &v (private uint)
+        ptr %0 = deref_var &v (shader_temp uint)
       })");
   for (const uint8_t bits : {1, 8, 32, 64}) {
     (*shader->functions[0]->blocks().begin()).first->shape = Shape(bits);

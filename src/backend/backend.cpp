@@ -36,15 +36,18 @@ void substitute_and_fold(nir::Shader& shader, const Options& options) {
 
 }  // namespace
 
+void drop_exports(nir::Shader& shader) {
+  for (nir::Function* function : shader.functions) {
+    if (function->has_body()) function->linkage = nir::Linkage::internal;
+  }
+}
+
 void prepare(nir::Shader& shader, const Options& options) {
   const nir::EntryPoint* entry = chosen_entry_point(shader, options);
   // Beside its only entry point, a shader with one function can have nothing but unused declarations.
   if (entry && (shader.entry_points.size() > 1 || shader.functions.size() > 1 || !shader.open_constants.empty()))
     nir::prune(shader, *entry);
-  // Nothing will link to the result, and a function that stays exported costs a copy at every call that is inlined.
-  for (nir::Function* function : shader.functions) {
-    if (entry && function->has_body()) function->linkage = nir::Linkage::internal;
-  }
+  if (entry) drop_exports(shader);
   substitute_and_fold(shader, options);
 }
 

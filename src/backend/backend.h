@@ -32,6 +32,9 @@ struct Options {
 /// Why a target cannot take an entry point, or nothing if it can.
 using Refusal = std::optional<Error>;
 
+/// For a shader that nothing will link to. An exported function would stay after all its calls are inlined.
+void drop_exports(nir::Shader& shader);
+
 /// The first steps of every back end, in this order: prunes to the entry point, substitutes the overrides, and folds
 /// what depends on them, array lengths and the workgroup size too. If the options name no entry point, all stay.
 void prepare(nir::Shader& shader, const Options& options);

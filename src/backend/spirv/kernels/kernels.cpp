@@ -21,6 +21,7 @@ ShaderPtr isolate(const Shader& all, const EntryPoint& entry, const KernelTarget
   if (entry.stage != Stage::kernel) refuse("a module cannot hold both kernels and the shader '", entry.name, "'");
   ShaderPtr shader = create_like(all, Environment::opencl);
   Cloner(all, *shader).entry_point(entry)->interface.clear();
+  drop_exports(*shader);
   optimize(*shader, {.inline_all = true});
   for (const Function* function : shader->functions) {
     if (!function->has_body()) refuse("the function '", function->name, "' is imported; link the shader first");
@@ -41,7 +42,6 @@ void become_compute_shader(Shader& shader, spv::clspv::Kernel& kernel) {
         {.kind = Kind::property_required_workgroup_size, .x = (*size)[0], .y = (*size)[1], .z = (*size)[2]});
   std::erase_if(entry.modes, [](const ModeSetting& setting) { return setting.mode != ExecutionMode::subgroup_size; });
   entry.stage = Stage::compute;
-  entry.function->linkage = Linkage::internal;
 }
 
 spv::clspv::Kernel lower(Shader& shader, Module& module) {

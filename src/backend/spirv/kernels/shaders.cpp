@@ -45,6 +45,7 @@ void widen_atomics(const Shader& shader) {
 }
 
 void lower(Shader& shader, const KernelTarget& target) {
+  drop_exports(shader);
   optimize(shader, {.inline_all = true});
   if (reinterprets_constants(shader)) make_constants_private(shader);
   Module module{target};

@@ -112,6 +112,10 @@ kernel void local_arguments(global uint* out, local uint* first, local uchar* ap
   out[ID] = from[LOCAL_ID];
 }
 
+NOINLINE uint blend(uint a, uint b, uint c) { return a * b + c; }
+
+kernel void callee_with_more_arguments(global uint* out) { out[ID] = blend(out[ID], ID, LOCAL_ID); }
+
 NOINLINE uint bump(uint* place, uint by) { return *place += by; }
 
 kernel void generic_pointers(global uint* out, global uint* other) {

@@ -58,25 +58,32 @@ class Cube(ProcessTest):
         x11.XSync(display, 0)
         self.query_tree = functools.partial(x11.XQueryTree, display, root)
 
-    def wait_for_last_frame(self):
-        """The server may lag behind a program that has ended. It removes the program's window last."""
+    def wait_for_the_server(self):
+        """It removes a program's window last."""
         unused, windows = ctypes.c_ulong(), ctypes.c_uint()
         while windows.value != 1:
             self.assertTrue(self.query_tree(*[ctypes.byref(unused)] * 3, ctypes.byref(windows)))
 
-    def picture(self, frames, **env):
-        env |= {"DISPLAY": self.display.decode(), "VK_DRIVER_FILES": str(piglit.DRIVER)}
-        self.execute("vkcube", "--c", str(frames), "--width", str(SIDE), "--height", str(SIDE), env=env)
-        self.wait_for_last_frame()
+    def screen(self):
         return (self.dir / "Xvfb_screen0").read_bytes()[-4 * SIDE * SIDE :]
 
+    def picture(self, frames, **env):
+        """A server that lags drops the last frames of a program that has ended, so this waits for a new picture."""
+        env |= {"DISPLAY": self.display.decode(), "VK_DRIVER_FILES": str(piglit.DRIVER)}
+        before = self.screen()
+        for _ in range(20):
+            self.execute("vkcube", "--c", str(frames), "--width", str(SIDE), "--height", str(SIDE), env=env)
+            self.wait_for_the_server()
+            if (after := self.screen()) != before and len(set(memoryview(after).cast("I"))) > 100:
+                return after
+        self.fail("vkcube draws nothing new")
+
     def test_the_picture_is_the_same(self):
-        original = self.picture(5)
-        self.assertGreater(len(set(memoryview(original).cast("I"))), 100)
-        self.assertTrue(self.picture(9) != original)
+        original = self.picture(1)
+        self.picture(9)
         layer = {"VK_INSTANCE_LAYERS": "VK_LAYER_SPINIR_recompile", "SPINIR_LAYER_SUMMARY": "summary"}
-        self.assertTrue(self.picture(5, SPINIR_LAYER_STRICT="1", **layer) == original)
-        summary = json.loads((self.dir / "summary").read_text())
+        self.assertTrue(self.picture(1, SPINIR_LAYER_STRICT="1", **layer) == original)
+        summary = json.loads((self.dir / "summary").read_text().splitlines()[-1])
         self.assertEqual((summary["recompiled"], summary["refused"]), (2, 0))
 
 

@@ -76,7 +76,7 @@ class Cube(ProcessTest):
             self.wait_for_the_server()
             if (after := self.screen()) != before and len(set(memoryview(after).cast("I"))) > 100:
                 return after
-        self.fail("vkcube draws nothing new")
+        raise AssertionError("vkcube draws nothing new")
 
     def test_the_picture_is_the_same(self):
         original = self.picture(1)

@@ -14,6 +14,7 @@ dependencies:
   - spirv-tools=2026.2
   - cli11=2.7.2
   - nlohmann_json=3.12.0
+  - libmd=1.1.0
   - libpng=1.6.59
   - zlib=1.3.2
   - libvulkan-headers=1.4.341.0

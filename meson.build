@@ -88,6 +88,13 @@ if not (get_option('tools') or get_option('tests') or get_option('vulkan').allow
   subdir_done()
 endif
 
+# For the devices' cache. A driver lives in the application's process, where a second OpenSSL could clash.
+insists = get_option('tools') or get_option('tests') or get_option('vulkan').enabled() or get_option('opencl').enabled()
+libmd_dep = dependency('libmd', include_type: 'system', required: insists)
+if not libmd_dep.found()
+  subdir_done()
+endif
+
 subdir('src/backend/interp')
 vulkan_dep = dependency('vulkan', version: '>= 1.4.341', include_type: 'system', required: get_option('vulkan'))
 drm_dep = dependency('libdrm', include_type: 'system', required: get_option('vulkan'))

@@ -1,5 +1,7 @@
 #include "pipe/disk_cache.h"
 
+#include <sha2.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
@@ -7,6 +9,7 @@
 #include <random>
 
 #include "nir/binary/envelope.h"
+#include "util/hex.h"
 
 namespace spinir::pipe {
 namespace {
@@ -17,11 +20,17 @@ namespace fs = std::filesystem;
 constexpr uint64_t kShards = 16;
 constexpr std::string_view kExtension = ".spinir";
 
+Digest sha256(std::span<const std::byte> message) {
+  SHA2_CTX state;
+  SHA256Init(&state);
+  if (!message.empty()) SHA256Update(&state, reinterpret_cast<const uint8_t*>(message.data()), message.size());
+  Digest digest;
+  SHA256Final(reinterpret_cast<uint8_t*>(digest.data()), &state);
+  return digest;
+}
+
 fs::path path_of(const std::string& directory, const CacheKey& key) {
-  std::string name;
-  for (const std::byte byte : key.digest()) {
-    for (const int shift : {4, 0}) name += "0123456789abcdef"[std::to_integer<int>(byte >> shift) & 15];
-  }
+  std::string name = to_hex(key.digest());
   return fs::path(directory) / name.substr(0, 1) / name.append(kExtension);
 }
 

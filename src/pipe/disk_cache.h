@@ -1,13 +1,17 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "pipe/sha256.h"
-
 namespace spinir::pipe {
+
+/// SHA-256, so that no module can be made to share another's key.
+using Digest = std::array<std::byte, 32>;
 
 /// All that a blob depends on. Nothing of the machine enters by itself, so a cache can be filled on another one.
 class CacheKey {

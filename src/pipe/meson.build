@@ -8,10 +8,9 @@ pipe_sources = files(
   'loader.cpp',
   'queue.cpp',
   'regions.cpp',
-  'sha256.cpp',
   'stream_queue.cpp',
 )
-pipe_deps = [spinir_core_dep, dependency('threads')]
+pipe_deps = [spinir_core_dep, dependency('threads'), libmd_dep]
 pipe_args = []
 subdir('clspv')
 subdir('graph')

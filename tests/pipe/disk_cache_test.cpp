@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "support/files.h"
+#include "util/hex.h"
 
 namespace spinir::pipe {
 namespace {
@@ -26,17 +27,9 @@ class Cache : public testing::Test {
   const CacheKey key = CacheKey("test").add("ab").add("c");
 };
 
-TEST(Sha256, GivesTheStandardsExamples) {
-  const auto start = [](std::string_view text) {
-    uint64_t bits = 0;
-    const Digest digest = sha256(bytes_of(text));
-    for (size_t i = 0; i < 8; ++i) bits = bits << 8 | std::to_integer<uint64_t>(digest[i]);
-    return bits;
-  };
-  EXPECT_EQ(start(""), 0xe3b0c44298fc1c14);
-  EXPECT_EQ(start("abc"), 0xba7816bf8f01cfea);
-  EXPECT_EQ(start("abcdbcdecdefdefgefghfghighijhijkijkljklmklmnlmnomnopnopq"), 0x248d6a61d20638b8);
-  EXPECT_EQ(start(std::string(1000000, 'a')), 0xcdc76e5c9914fb92);
+// SHA-256 of 32 zeros and the SHA-256 of "abc", as Python's hashlib has it.
+TEST(CacheKey, IsAChainOfSha256) {
+  EXPECT_EQ(to_hex(CacheKey("abc").digest()), "589f9ffed4c477966bfb8d41f37895b08c69047df8f911d6f3b57fbe08faee8d");
 }
 
 TEST_F(Cache, FindsABlobByItsWholeKeyAlone) {

@@ -103,7 +103,8 @@ TranslateOptions::TranslateOptions(const spinir_translate_options* given, Memory
   options_.subgroup_size = known.subgroup_size;
   may_replace_ = (known.flags & SPINIR_TRANSLATE_IGNORE_REPLACEMENT) == 0;
   read_flags(known, options_);
-  read_lists(known);
+  if (known.capabilities || (known.num_capabilities | known.num_specializations | known.num_exports) != 0)
+    read_lists(known);
 }
 
 void TranslateOptions::read_lists(const spinir_translate_options& given) {

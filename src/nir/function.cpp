@@ -1,7 +1,6 @@
 #include "spinir/nir/function.h"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 
 #include "spinir/nir/shader.h"
@@ -42,7 +41,7 @@ Block* Function::add_block(Block* previous, Construct* parent, uint32_t arm) {
 
 void Function::add_edge(Block& from, Block& to) {
   // The list has room up to the next power of two.
-  if (to.num_preds >= 2 && std::has_single_bit(to.num_preds)) {
+  if (to.num_preds >= 2 && (to.num_preds & (to.num_preds - 1)) == 0) {
     Block** larger = arena_.array<Block*>(size_t{to.num_preds} * 2).data();
     std::ranges::copy(to.preds(), larger);
     to.pred_list = larger;

@@ -61,12 +61,6 @@ uint32_t Type::step() const {
   return stride.value != 0 ? stride.value : child(0)->size;
 }
 
-const Type* Type::without_arrays() const {
-  const Type* type = this;
-  while (type->is(TypeKind::array)) type = type->element;
-  return type;
-}
-
 const Constant* Type::attribute(AttributeKey key) const {
   for (const Attribute& attribute : attributes) {
     if (attribute.key == key) return attribute.value;

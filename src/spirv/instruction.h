@@ -1,6 +1,8 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -9,10 +11,14 @@
 
 namespace spinir::spv {
 
+static_assert(std::endian::native == std::endian::little, "word counts and literal strings are read in place");
+
 struct OpcodeInfo {
   static constexpr int8_t kUnbounded = -1;
 
-  bool allows_size(uint32_t words) const { return words - min_words <= static_cast<uint16_t>(optional_words); }
+  bool allows_size(uint32_t words) const {
+    return uint64_t{words} - min_words <= static_cast<uint32_t>(optional_words);
+  }
 
   uint8_t min_words;  ///< 0 for an opcode that the grammar lacks.
   int8_t optional_words;
@@ -60,7 +66,12 @@ class Operands {
 /// An instruction of a Module, which has checked its opcode and word count against the grammar.
 struct Instruction {
   Op opcode() const { return static_cast<Op>(data[0] & 0xffff); }
-  uint32_t size() const { return data[0] >> 16; }
+  /// A walk waits on this for each step, and loading the half is quicker than shifting the whole.
+  uint32_t size() const {
+    uint16_t high;
+    std::memcpy(&high, reinterpret_cast<const char*>(data) + sizeof(high), sizeof(high));
+    return high;
+  }
   const OpcodeInfo& info() const { return kOpcodeInfo[data[0] & 0xffff]; }
   std::span<const uint32_t> words() const { return {data, size()}; }
   Operands operands_from(uint32_t at) const { return Operands(words().subspan(at < size() ? at : size())); }

@@ -11,7 +11,7 @@ namespace {
 /// Of the instruction that has the opcode of OpNodePayloadArrayLengthAMDX in revision 1.
 constexpr uint32_t kInitializePayloadsWords = 5;
 
-[[noreturn]] void refuse_framing(Instruction at, size_t words_left) {
+[[noreturn, gnu::cold]] void refuse_framing(Instruction at, size_t words_left) {
   const uint32_t opcode = at.data[0] & 0xffff;
   require(at.size() != 0, "an instruction has a word count of 0");
   require(at.size() <= words_left, "the module ends ", at.size() - words_left, " words before this instruction does");
@@ -22,11 +22,15 @@ constexpr uint32_t kInitializePayloadsWords = 5;
 }
 
 // After this, the instruction's info() and its views are safe to read.
-inline void check_framing(Instruction at, const uint32_t* end) {
-  const size_t words_left = end - at.data;
+inline void check_framing(Instruction at, size_t words_left) {
   if ((at.data[0] & 0xffff) >= kOpcodeBound || size_t{at.size()} - 1 >= words_left || !at.info().allows_size(at.size()))
       [[unlikely]]
     refuse_framing(at, words_left);
+}
+
+[[noreturn, gnu::cold]] void refuse_result(Id id, uint32_t bound) {
+  require(id != 0 && id < bound, "the result id ", id, " is outside the module's bound");
+  fail(ErrorCode::invalid, "%", id, " is defined twice");
 }
 
 // The common ones, which need nothing but their id indexed.
@@ -63,7 +67,7 @@ uint32_t Module::find_bound(Instruction& at) const {
   const auto [first, stop] = instructions();
   uint32_t highest = 0;
   for (at = first; at.data != stop.data; at = at.next()) {
-    check_framing(at, stop.data);
+    check_framing(at, stop.data - at.data);
     highest = std::max(highest, at.result_id());
   }
   return highest < words_[3] ? highest + 1 : words_[3];
@@ -83,13 +87,12 @@ void Module::scan(Instruction& at) {
   // Checks the next instruction, notes its result, and moves on. Returns its opcode.
   const auto step = [&]() __attribute__((always_inline)) {
     const Instruction taken = at = next;
-    check_framing(taken, end);
+    check_framing(taken, end - taken.data);
     const Op opcode = taken.opcode();
     next = taken.next();
     if (const uint32_t word = taken.info().result_word; word != 0) {
       const Id id = taken.data[word];
-      require(id != 0 && id < id_bound, "the result id ", id, " is outside the module's bound");
-      require(definitions[id] == 0, "%", id, " is defined twice");
+      if (id == 0 || id >= id_bound || definitions[id] != 0) refuse_result(id, id_bound);
       definitions[id] = taken.data - start;
     }
     return opcode;
@@ -98,26 +101,27 @@ void Module::scan(Instruction& at) {
   while (next.data != end) {
     Op opcode = step();
     if (is_declaration(opcode)) continue;
-    if (opcode != Op::Function) {
-      if (keep_names_ || (opcode != Op::Name && opcode != Op::MemberName)) index(at);
-      continue;
-    }
-    functions.push_back(at.as<Function>());
-    do {
-      require(next.data != end, "the module ends inside a function");
-      opcode = step();
+    if (opcode == Op::Decorate) {
+      decorate(at, Annotation::kWhole, 2);
+    } else if (opcode == Op::MemberDecorate) {
+      decorate(at, at.as<MemberDecorate>().member(), 3);
+    } else if (opcode == Op::Function) {
+      functions.push_back(at.as<Function>());
+      do {
+        require(next.data != end, "the module ends inside a function");
+        opcode = step();
+      } while (opcode != Op::FunctionEnd && opcode != Op::Function);
       require(opcode != Op::Function, "a function starts inside another");
-    } while (opcode != Op::FunctionEnd);
+    } else if (keep_names_ || (opcode != Op::Name && opcode != Op::MemberName)) {
+      index(at);
+    }
   }
   require(static_cast<bool>(memory_model), "the module has no OpMemoryModel");
-  first_function_ = functions.empty() ? Instruction{end} : functions[0];
+  first_function_ = functions.empty() ? instructions().stop : functions[0];
 }
 
-inline void Module::index(Instruction instruction) {
-  const auto decorate = [&](uint32_t member, uint32_t kind_word) {
-    annotate(instruction.data[1],
-             {nullptr, instruction, static_cast<Decoration>(instruction.data[kind_word]), member, kind_word + 1});
-  };
+// What is too rare to be worth a test in scan().
+void Module::index(Instruction instruction) {
   switch (instruction.opcode()) {
     case Op::Capability: declared.insert(capabilities.emplace_back(instruction.as<OpCapability>()).capability()); break;
     case Op::MemoryModel: memory_model = instruction.as<OpMemoryModel>(); break;
@@ -138,12 +142,10 @@ inline void Module::index(Instruction instruction) {
       annotate(instruction.as<MemberName>().type(),
                {nullptr, instruction, Annotation::kName, instruction.as<MemberName>().member(), 3});
       break;
-    case Op::Decorate:
     case Op::DecorateId:
-    case Op::DecorateString: decorate(Annotation::kWhole, 2); break;
-    case Op::MemberDecorate:
+    case Op::DecorateString: decorate(instruction, Annotation::kWhole, 2); break;
     case Op::MemberDecorateIdEXT:
-    case Op::MemberDecorateString: decorate(instruction.as<MemberDecorate>().member(), 3); break;
+    case Op::MemberDecorateString: decorate(instruction, instruction.as<MemberDecorate>().member(), 3); break;
     case Op::GroupDecorate:
       for (const Id target : instruction.as<GroupDecorate>().targets())
         apply_group(instruction.as<GroupDecorate>().decoration_group(), target, Annotation::kWhole);
@@ -158,15 +160,15 @@ inline void Module::index(Instruction instruction) {
   }
 }
 
+[[gnu::always_inline]] inline void Module::decorate(Instruction instruction, uint32_t member, uint32_t kind_word) {
+  annotate(instruction.data[1],
+           {nullptr, instruction, static_cast<Decoration>(instruction.data[kind_word]), member, kind_word + 1});
+}
+
 [[gnu::always_inline]] inline void Module::annotate(Id target, const Annotation& annotation) {
   require(target < bound(), "%", target, " is not defined");
-  // Field by field, which keeps it off the stack.
-  auto* copy = arena_.make<Annotation>();
-  copy->next = std::exchange(annotations_[target], copy);
-  copy->instruction = annotation.instruction;
-  copy->kind = annotation.kind;
-  copy->member = annotation.member;
-  copy->first_operand = annotation.first_operand;
+  const Annotation* copy = annotations_[target] = new (arena_.bump(sizeof(Annotation))) Annotation{
+      annotations_[target], annotation.instruction, annotation.kind, annotation.member, annotation.first_operand};
   if (annotation.kind == Decoration::BuiltIn && BuiltIn{copy->value()} == BuiltIn::WorkgroupSize)
     workgroup_sizes.push_back(target);
 }
@@ -179,19 +181,6 @@ void Module::apply_group(Id group, Id target, uint32_t member) {
     annotation.member = member;
     if (annotation.kind != Annotation::kName) annotate(target, annotation);
   }
-}
-
-const Annotation* Module::find(Id id, Decoration kind) const {
-  const Annotation* first = nullptr;
-  for (const Annotation& annotation : annotations(id)) {
-    if (annotation.kind == kind && annotation.member == Annotation::kWhole) first = &annotation;
-  }
-  return first;
-}
-
-std::string_view Module::name(Id id) const {
-  const Annotation* annotation = keep_names_ ? find(id, Annotation::kName) : nullptr;
-  return annotation ? annotation->operands().string() : std::string_view();
 }
 
 std::string_view Module::string(Id id) const {

@@ -91,10 +91,24 @@ class Module {
   }
 
   Annotations annotations(Id id) const { return {id < bound() ? annotations_[id] : nullptr}; }
+  /// Whether the instruction has a result with any.
+  bool is_annotated(Instruction instruction) const {
+    const uint32_t word = instruction.info().result_word;
+    return word != 0 && annotations_[instruction.data[word]] != nullptr;
+  }
   /// The first such decoration of the id itself, or null.
-  const Annotation* find(Id id, Decoration kind) const;
+  const Annotation* find(Id id, Decoration kind) const {
+    const Annotation* first = nullptr;
+    for (const Annotation& annotation : annotations(id)) {
+      if (annotation.kind == kind && annotation.member == Annotation::kWhole) first = &annotation;
+    }
+    return first;
+  }
   /// Empty if there is none, or if names were not kept.
-  std::string_view name(Id id) const;
+  std::string_view name(Id id) const {
+    const Annotation* annotation = keep_names_ ? find(id, Annotation::kName) : nullptr;
+    return annotation ? annotation->operands().string() : std::string_view();
+  }
   /// The text of an OpString.
   std::string_view string(Id id) const;
 
@@ -112,6 +126,7 @@ class Module {
   uint32_t find_bound(Instruction& at) const;
   void scan(Instruction& at);
   void index(Instruction instruction);
+  void decorate(Instruction instruction, uint32_t member, uint32_t kind_word);
   void annotate(Id target, const Annotation& annotation);
   void apply_group(Id group, Id target, uint32_t member);
 

@@ -57,11 +57,14 @@ void Arena::release() {
   total_ = 0;
 }
 
-void* Arena::do_allocate(size_t bytes, size_t alignment) {
-  if (alignment <= kAlignment) return bump(padded(std::max<size_t>(bytes, 1)));
+[[gnu::noinline]] void* Arena::bump_aligned(size_t bytes, size_t alignment) {
   size_t space = padded(bytes + alignment);
   void* data = bump(space);
   return std::align(alignment, bytes, data, space);
+}
+
+void* Arena::do_allocate(size_t bytes, size_t alignment) {
+  return alignment <= kAlignment ? bump(padded(std::max<size_t>(bytes, 1))) : bump_aligned(bytes, alignment);
 }
 
 }  // namespace spinir

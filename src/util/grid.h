@@ -18,8 +18,8 @@ struct Grid {
 
   uint64_t groups(unsigned axis) const { return size[axis] / local[axis] + (size[axis] % local[axis] != 0 ? 1 : 0); }
 
-  std::array<uint64_t, 3> size{1, 1,
-                               1};   ///< In invocations. Where `local` does not divide it, the last group is short.
+  /// In invocations. Where `local` does not divide it, the last group is short.
+  std::array<uint64_t, 3> size{1, 1, 1};
   Extent local{1, 1, 1};             ///< Never zero. It equals the entry point's workgroup size, if that has one.
   std::array<uint64_t, 3> offset{};  ///< OpenCL's global offset, added to the global id alone.
   Extent base_group{};               ///< Vulkan's base group, added to the workgroup id and so to the global id.

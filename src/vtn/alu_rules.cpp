@@ -13,13 +13,13 @@ constexpr bool kSwapped = true;
 constexpr bool kInverted = true;
 
 constexpr std::pair<spv::Op, AluRule> kRules[] = {
-    {S::ConvertFToU, {conversion, floating, Op::f2u, false, false, integer}},
-    {S::ConvertFToS, {conversion, floating, Op::f2i, false, false, integer}},
-    {S::ConvertSToF, {conversion, integer, Op::i2f, false, false, floating}},
-    {S::ConvertUToF, {conversion, integer, Op::u2f, false, false, floating}},
+    {S::ConvertFToU, {conversion, any_float, Op::f2u, false, false, integer}},
+    {S::ConvertFToS, {conversion, any_float, Op::f2i, false, false, integer}},
+    {S::ConvertSToF, {conversion, integer, Op::i2f, false, false, any_float}},
+    {S::ConvertUToF, {conversion, integer, Op::u2f, false, false, any_float}},
     {S::UConvert, {conversion, integer, Op::u2u, false, false, integer}},
     {S::SConvert, {conversion, integer, Op::i2i, false, false, integer}},
-    {S::FConvert, {conversion, floating, Op::f2f, false, false, floating}},
+    {S::FConvert, {conversion, any_float, Op::f2f, false, false, any_float}},
     {S::QuantizeToF16, {plain, floating, Op::fquantize2f16}},
     {S::SNegate, {plain, integer, Op::ineg}},
     {S::FNegate, {plain, floating, Op::fneg}},
@@ -81,28 +81,7 @@ constexpr auto kRulesByOpcode = [] {
   return rules;
 }();
 
-bool is_of_class(const Type* type, AluRule::Class wanted, bool converting) {
-  if (!type->is_scalar_or_vector()) return false;
-  if (wanted == floating) return is_float(type->base) || (converting && is_encoded_float(type->base));
-  return wanted == integer ? is_integer(type->base) : type->base == BaseType::bool_;
-}
-
 }  // namespace
-
-void AluRule::check(const Type* result, const Type* first, const Type* second) const {
-  const bool converting = form == conversion;
-  const Class result_class = form == comparison ? boolean : converting ? converts_to : operands;
-  const bool keeps_size = form == plain || form == shift;
-  require(is_of_class(result, result_class, converting) && (op != Op::fquantize2f16 || result->shape.bits == 32),
-          "the result type cannot be ", result);
-  require(is_of_class(first, operands, converting) && first->shape.components == result->shape.components &&
-              (!keeps_size || first->shape == result->shape),
-          "an operand of type ", first, " does not fit the opcode and the result type ", result);
-  if (!second) return;
-  require(is_of_class(second, operands, false) &&
-              (form == shift ? second->shape.components == first->shape.components : second->shape == first->shape),
-          "operands of types ", first, " and ", second, " do not fit each other");
-}
 
 const AluRule& alu_rule(spv::Op opcode) {
   return kRulesByOpcode[std::min(static_cast<size_t>(opcode), kRulesByOpcode.size() - 1)];

@@ -24,13 +24,16 @@ class SeesSpecialValues {
   InstrFlags saved_;
 };
 
-Def* compare(Translator& t, const AluRule& rule, Def* a, Def* b) {
+[[gnu::noinline]] Def* compare(Translator& t, const AluRule& rule, Def* a, Def* b) {
   const SeesSpecialValues guard(t);
-  Def* result = !b ? t.b.alu(rule.op, {a}) : rule.swapped ? t.b.alu(rule.op, {b, a}) : t.b.alu(rule.op, {a, b});
+  if (rule.swapped) std::swap(a, b);
+  const Shape shape(1, a->num_components());
+  Def* result = b ? t.b.elementwise(rule.op, shape, {a, b}) : t.b.elementwise(rule.op, shape, {a});
   return rule.inverted ? t.b.inot(result) : result;
 }
 
-Def* on_matrices(Translator& t, const AluRule& rule, const Type* type, const Value& a, const Value* b) {
+[[gnu::noinline]] Def* on_matrices(Translator& t, const AluRule& rule, const Type* type, const Value& a,
+                                   const Value* b) {
   require(rule.form == AluRule::plain, "the instruction does not apply to cooperative matrices");
   rule.check(type->element, type->element, nullptr);
   t.require_same_type(a.type, type);
@@ -65,7 +68,7 @@ void define_pair(Translator& t, spv::IAddCarry op, Op low, Op high) {
 
 }  // namespace
 
-void handle_by_rule(Translator& t, spv::Instruction op) {
+[[gnu::flatten]] void handle_by_rule(Translator& t, spv::Instruction op) {
   const AluRule& rule = alu_rule(op.opcode());
   if (rule.form == AluRule::none) [[unlikely]]
     unsupported(op.opcode(), " in a function");
@@ -82,9 +85,9 @@ void handle_by_rule(Translator& t, spv::Instruction op) {
   if (rule.form == AluRule::comparison) {
     result = compare(t, rule, a.def, b ? b->def : nullptr);
   } else if (b) {
-    result = t.b.alu(rule.op, {a.def, rule.form == AluRule::shift ? t.b.u2u(b->def, 32) : b->def});
+    result = t.b.elementwise(rule.op, type->shape, {a.def, rule.form == AluRule::shift ? t.b.u2u(b->def, 32) : b->def});
   } else {
-    result = t.b.alu(rule.op, {a.def});
+    result = t.b.elementwise(rule.op, type->shape, {a.def});
   }
   t.define(operands.result(), type, result);
 }

@@ -74,8 +74,8 @@ void decorate_result(Value& value, const nir::Decorations& decorations, uint32_t
   }
 }
 
-void translate_decorated(Translator& t, spv::Instruction op, bool has_mixed_modes) {
-  if (has_mixed_modes) {
+[[gnu::noinline]] void translate_decorated(Translator& t, spv::Instruction op) {
+  if (t.has_mixed_float_modes) {
     const Translator::FloatMode mode = float_mode_of(t, op);
     t.b.flags = mode.flags;
     t.b.rounding = mode.rounding;
@@ -90,7 +90,7 @@ void translate_decorated(Translator& t, spv::Instruction op, bool has_mixed_mode
   t.explicit_fast_math = t.saturates = false;
 }
 
-void set_location(Translator& t, spv::Instruction op, spv::SourceLine& line) {
+[[gnu::noinline]] void set_location(Translator& t, spv::Instruction op, spv::SourceLine& line) {
   follow_lines(t.module, op, line);
   t.b.location = {0, line.line, line.column, t.module.offset_of(op)};
   if (line.file == 0) return;
@@ -102,22 +102,21 @@ void set_location(Translator& t, spv::Instruction op, spv::SourceLine& line) {
 }  // namespace
 
 void translate_block(Translator& t, const Node& node) {
-  const bool has_mixed_modes = t.float_modes[0] != t.float_modes[1] || t.float_modes[2] != t.float_modes[1];
-  const bool debug_info = t.options.debug_info;
+  const spv::Module& module = t.module;
+  const bool is_plain = !t.has_mixed_float_modes && !t.options.debug_info;
   spv::SourceLine line;
   t.block = t.entry_block + node.order;
   for (const spv::Instruction op : spv::Instructions{node.label.next(), node.terminator}) {
     t.current = op;
-    if (debug_info) [[unlikely]]
-      set_location(t, op, line);
-    if (has_mixed_modes || !t.module.annotations(op.result_id()).empty()) [[unlikely]] {
-      translate_decorated(t, op, has_mixed_modes);
-    } else {
+    if (is_plain && !module.is_annotated(op)) [[likely]] {
       dispatch(t, op);
+      continue;
     }
+    if (t.options.debug_info) set_location(t, op, line);
+    t.has_mixed_float_modes || module.is_annotated(op) ? translate_decorated(t, op) : dispatch(t, op);
   }
   t.current = node.terminator;
-  if (debug_info) set_location(t, node.terminator, line);
+  if (t.options.debug_info) set_location(t, node.terminator, line);
 }
 
 void handle(Translator&, OneOf<spv::Nop, spv::Line, spv::NoLine, spv::SelectionMerge, spv::LoopMerge,

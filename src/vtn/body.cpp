@@ -19,21 +19,24 @@ bool is_terminator(spv::Op opcode) {
 }
 
 // Finds the terminator, and on the way the merge, the phis and how locals are used.
-void survey_block(Translator& t, Node& node, bool& has_locals, Phis& phis) {
+// Returns whether a local has been declared, in this block or before.
+bool survey_block(Translator& t, Node& node, bool has_locals, Phis& phis) {
   for (spv::Instruction op = node.label.next();; op = op.next()) {
     const spv::Op opcode = op.opcode();
+    if (opcode > spv::Op::Variable && opcode < spv::Op::Phi) [[likely]] {
+      if (has_locals && !op.info().pointer_free) survey_locals(t, op);
+      continue;
+    }
     if (opcode == spv::Op::Phi) {
       phis.emplace_back(&node, op.as<spv::Phi>());
       continue;
     }
     has_locals |= opcode == spv::Op::Variable;
     if (has_locals && !op.info().pointer_free) survey_locals(t, op);
-    if (opcode < spv::Op::LoopMerge && opcode != spv::Op::FunctionEnd) [[likely]]
-      continue;
     if (opcode == spv::Op::LoopMerge || opcode == spv::Op::SelectionMerge) node.merge = op;
     if (is_terminator(opcode)) {
       node.terminator = op;
-      return;
+      return has_locals;
     }
     t.current = op;
     require(opcode != spv::Op::Label && opcode != spv::Op::FunctionEnd, "the block before this has no terminator");
@@ -60,7 +63,7 @@ void find_blocks(Translator& t, Cfg& cfg, spv::Instruction op, Phis& phis) {
     Node& node = cfg.add_node(t.scratch);
     node.label = op;
     t.add_slot(op.result_id(), Slot::label).object = &node;
-    survey_block(t, node, has_locals, phis);
+    has_locals = survey_block(t, node, has_locals, phis);
     op = node.terminator;
   }
   require(!cfg.nodes.empty(), "the function has no blocks");

@@ -10,7 +10,7 @@ void set_edges(Translator& t, Node& node, std::span<Node* const> targets) {
   for (size_t i = 0; i < targets.size(); ++i) node.edges[i] = {&node, targets[i], targets[i], nullptr};
 }
 
-void connect_switch(Translator& t, Cfg& cfg, Node& node, spv::Switch op) {
+[[gnu::noinline]] void connect_switch(Translator& t, Cfg& cfg, Node& node, spv::Switch op) {
   const Id selector_type = t.module.definition(op.selector()).result_type_id();
   require(selector_type != 0 && t.type(selector_type)->is(TypeKind::scalar), "the selector must be an integer scalar");
   const unsigned bits = t.type(selector_type)->shape.bits;

@@ -36,13 +36,15 @@ uint32_t walk_leaves(const Type*& type, Indexes& indexes) {
   return first;
 }
 
+[[gnu::noinline]] Value extract_stored(Translator& t, Def* whole, Indexes indexes) {
+  Def* deref = walk_stored(t, whole, indexes);
+  const Type* type = deref->type();
+  if (!indexes.empty()) return {type->element, t.b.cmat_extract(type->element->shape, deref, t.b.imm32(indexes[0]))};
+  return is_stored(type) ? Value(type, deref) : t.load(deref, type);
+}
+
 Value extract(Translator& t, const Value& whole, Indexes indexes) {
-  if (is_stored(whole.type)) {
-    Def* deref = walk_stored(t, whole.def, indexes);
-    const Type* type = deref->type();
-    if (!indexes.empty()) return {type->element, t.b.cmat_extract(type->element->shape, deref, t.b.imm32(indexes[0]))};
-    return is_stored(type) ? Value(type, deref) : t.load(deref, type);
-  }
+  if (is_stored(whole.type)) return extract_stored(t, whole.def, indexes);
   const Type* type = whole.type;
   const uint32_t first = walk_leaves(type, indexes);
   if (!type->is_leaf()) return {type, whole.leaves + first};
@@ -127,13 +129,13 @@ const Type* composite_result(Translator& t, spv::Instruction op) {
 // The value under the result's own type, which may differ in layout and names.
 void define_as_result(Translator& t, spv::Instruction op, const Value& value) {
   const Type* type = t.type(op.result_type_id());
-  if (type != value.type) t.require_same_type(value.type, type);
+  t.require_same_type(value.type, type);
   t.define(op.result_id(), Value(type, value.def, value.access));
 }
 
 }  // namespace
 
-void handle(Translator& t, spv::CompositeExtract op) {
+[[gnu::flatten]] void handle(Translator& t, spv::CompositeExtract op) {
   if (t.is_kernel() && op.indexes().size() == 1 && op.indexes()[0] >= 3) {
     if (const auto beyond = value_past_last_dimension(t, op.composite())) {
       const Type* type = t.vector(op.composite()).type->child(0);

@@ -130,7 +130,7 @@ void gather_leaves(Translator& t, const Constant& constant, Def**& next) {
 
 }  // namespace
 
-bool make_constant(Translator& t, spv::Instruction op, Slot& slot) {
+[[gnu::flatten]] bool make_constant(Translator& t, spv::Instruction op, Slot& slot) {
   slot.value.type = op.result_type_id() != 0 ? t.type(op.result_type_id()) : nir::void_type();
   // The commonest constants get no object until one is asked for.
   if (op.is<spv::Constant>() || op.is<spv::ConstantTrue>() || op.is<spv::ConstantFalse>()) {
@@ -161,7 +161,7 @@ Value constant_value(Translator& t, const Slot& slot) {
 }
 
 const Constant* constant_element(Translator& t, const Constant* whole, uint32_t index) {
-  if (whole->kind != ConstantKind::zero) return whole->elements[whole->kind == ConstantKind::splat ? 0 : index];
+  if (whole->kind != ConstantKind::zero) return whole->element(index);
   const Type* type = whole->type->child(index);
   return t.shader.add_constant(
       {.type = type, .kind = type->is(TypeKind::scalar) ? ConstantKind::scalar : ConstantKind::zero});

@@ -55,6 +55,8 @@ std::string_view read_linkage(Translator& t, Id id, nir::Linkage& linkage);
 
 // variables.cpp
 
+inline bool is_variable(spv::Instruction op) { return op.is<spv::Variable>() || op.is<spv::UntypedVariableKHR>(); }
+
 /// The operands of OpVariable and OpUntypedVariableKHR.
 struct VariableOperands {
   VariableOperands(Translator& t, spv::Instruction op);
@@ -71,7 +73,6 @@ nir::Variable* make_inline_sampler(Translator& t, spv::ConstantSampler op);
 
 // entry_points.cpp
 
-bool is_selected(const Options& options, const spv::EntryPointInfo& info);
 /// Adds the entry points that the options select, and sets the float modes that they share.
 void add_entry_points(Translator& t);
 /// Fills in their interfaces, once it is known which variables are used.
@@ -87,11 +88,19 @@ spv::Instruction define_parameters(Translator& t, spv::Function op);
 void emit_return(Translator& t, spv::Function op, spv::Instruction terminator);
 void refuse_recursion(Translator& t);
 
+template <class Visit>
+[[gnu::noinline]] void for_each_inner_leaf(const Type* aggregate, const Visit& visit) {
+  for (uint32_t i = 0; i < aggregate->num_children(); ++i) {
+    const Type* child = aggregate->child(i);
+    child->is_leaf() ? visit(child) : for_each_inner_leaf(child, visit);
+  }
+}
+
 /// Calls `visit` with the type of each leaf of a type that is not stored.
 template <class Visit>
 void for_each_leaf(const Type* type, const Visit& visit) {
   if (type->is_leaf()) return visit(type);
-  for (uint32_t i = 0; i < type->num_children(); ++i) for_each_leaf(type->child(i), visit);
+  for_each_inner_leaf(type, visit);
 }
 
 /// A value of a type that is not stored, with `make(leaf type)` for each leaf.
@@ -100,7 +109,7 @@ Value make_leaves(Translator& t, const Type* type, const Make& make) {
   if (type->is_leaf()) return {type, make(type)};
   Def** const leaves = t.scratch.array<Def*>(type->leaves).data();
   Def** next = leaves;
-  for_each_leaf(type, [&](const Type* leaf) { *next++ = make(leaf); });
+  for_each_inner_leaf(type, [&](const Type* leaf) { *next++ = make(leaf); });
   return {type, leaves};
 }
 

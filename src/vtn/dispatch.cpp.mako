@@ -4,7 +4,7 @@
 
     handlers = {}
     for path in inputs:
-        for parameter in re.findall(r"^void handle\(\s*Translator&[^,]*,\s*(spv::[\w:]+|OneOf<[^>]*>)", path.read_text(), re.M):
+        for parameter in re.findall(r"^(?:\[\[gnu::flatten]] )?void handle\(\s*Translator&[^,]*,\s*(spv::[\w:]+|OneOf<[^>]*>)", path.read_text(), re.M):
             for view in re.findall(r"spv::([\w:]+)", parameter):
                 assert view not in handlers, f"{view} has two handlers"
                 handlers[view] = " ".join(parameter.split())
@@ -17,25 +17,34 @@ namespace spinir::vtn {
 void handle(Translator& t, ${parameter} op);
 % endfor
 
-// A module that leaves a capability undeclared must not get its instructions past a driver that lacks it.
-static void require_enabled(Translator& t, spv::Instruction op) {
-  if (t.options.capabilities) t.require_enabled(spv::requirements_of(op.opcode()).capabilities);
+template <class View>
+static void call_handler(Translator& t, spv::Instruction op) {
+  handle(t, op.as<View>());
 }
 
-void dispatch(Translator& t, spv::Instruction op) {
-  switch (op.opcode()) {
-% for op in grammar.instructions:
-  % if op.name in handlers:
-    case spv::Op::${op.name}:
-    % if op.entry.get("capabilities"):
-      require_enabled(t, op);
-    % endif
-      return handle(t, op.as<${handlers[op.name]}>());
-  % endif
-% endfor
-    default: return handle_by_rule(t, op);
-  }
+// A module that leaves a capability undeclared must not get its instructions past a driver that lacks it.
+template <class View>
+static void call_if_enabled(Translator& t, spv::Instruction op) {
+  if (t.options.capabilities) t.require_enabled(spv::requirements_of(op.opcode()).capabilities);
+  handle(t, op.as<View>());
 }
+
+<%
+    calls = {
+        op.number: f"{'call_if_enabled' if op.entry.get('capabilities') else 'call_handler'}<{handlers[op.name]}>"
+        for op in grammar.instructions
+        if op.name in handlers
+    }
+    places = {call: place for place, call in enumerate(dict.fromkeys(["handle_by_rule", *calls.values()]))}
+%>\
+const Handler kHandlers[] = {
+% for call in places:
+    ${call},
+% endfor
+};
+
+const uint8_t kHandlerOfOpcode[spv::kOpcodeBound] = {
+    ${", ".join(str(places.get(calls.get(number), 0)) for number in range(max(calls) + 1))}};
 
 static void require_size(spv::ExtInst op, uint8_t min_words, int8_t optional_words) {
   require(spv::OpcodeInfo{min_words, optional_words, 0, false}.allows_size(op.size()), "wrong number of operands");

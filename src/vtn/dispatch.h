@@ -4,8 +4,14 @@
 
 namespace spinir::vtn {
 
+using Handler = void (*)(Translator& t, spv::Instruction op);
+extern const Handler kHandlers[];
+extern const uint8_t kHandlerOfOpcode[spv::kOpcodeBound];
+
 /// Calls the handler of an instruction.
-void dispatch(Translator& t, spv::Instruction op);
+inline void dispatch(Translator& t, spv::Instruction op) {
+  kHandlers[kHandlerOfOpcode[static_cast<size_t>(op.opcode())]](t, op);
+}
 void dispatch(Translator& t, spv::ExtendedSet set, spv::ExtInst op);
 
 /// For opcodes without a handler: those in the table of ALU rules, and the unsupported.

@@ -1,5 +1,6 @@
 // Dot products of integers, and of small floats with an accumulator.
 
+#include "vtn/alu_rules.h"
 #include "vtn/builtin.h"
 
 namespace spinir::vtn {
@@ -30,12 +31,8 @@ Def* integer_dot(Translator& t, spv::SDot op, std::optional<spv::PackedVectorFor
 }
 
 Def* as_float32(nir::Builder& b, const Value& value) {
-  switch (value.type->base) {
-    case BaseType::bfloat16: return b.bf2f(value.def);
-    case BaseType::e4m3fn: return b.e4m3fn2f(value.def);
-    case BaseType::e5m2: return b.e5m22f(value.def);
-    default: return b.f2f(value.def, 32);
-  }
+  const BaseType base = value.type->base;
+  return is_encoded_float(base) ? b.alu(widening_op(base), {value.def}) : b.f2f(value.def, 32);
 }
 
 // Every form takes 32 bits of floats.

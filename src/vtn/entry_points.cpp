@@ -17,6 +17,11 @@ struct Selected {
   bool has_float_controls;
 };
 
+bool is_selected(const Options& options, const spv::EntryPointInfo& info) {
+  return (!options.entry_point || options.entry_point == info.name) &&
+         (!options.stage || options.stage == mapping::to_stage(info.model));
+}
+
 [[noreturn]] void refuse_selection(const Translator& t, size_t count) {
   constexpr size_t kMostListed = 20;
   if (t.module.entry_points.empty()) fail(ErrorCode::not_found, "the module has no entry points");
@@ -85,7 +90,7 @@ void read_fast_math_default(Translator& t, Selected& selected, spv::Operands ope
     selected.fast_math_defaults[type->shape.bits / 32] = mapping::each_bit(mask, mapping::to_instr_flags);
 }
 
-void read_mode(Translator& t, Selected& selected, spv::OpExecutionMode op) {
+[[gnu::noinline]] void read_mode(Translator& t, Selected& selected, spv::OpExecutionMode op) {
   t.current = op;
   spv::Operands operands = op.mode();
   const auto declared = operands.next<spv::ExecutionMode>();
@@ -114,8 +119,7 @@ void replace_mode(nir::EntryPoint& entry, const nir::ModeSetting& setting) {
 const Constant* workgroup_size_constant(Translator& t) {
   for (const Id id : t.module.workgroup_sizes) {
     t.current = t.module.definition(id);
-    if (t.current.is<spv::Variable>() || t.current.is<spv::UntypedVariableKHR>() || t.current.result_type_id() == 0)
-      continue;
+    if (is_variable(t.current) || t.current.result_type_id() == 0) continue;
     const Constant* size = t.constant(id);
     require(size->type->shape.components == 3 && is_integer(size->type->base), "WorkgroupSize must be three integers");
     return size;
@@ -156,7 +160,7 @@ void add_interface(Translator& t, const Selected& selected) {
   selected.entry->interface.reserve(selected.info->interface.size());
   for (const Id id : selected.info->interface) {
     const spv::Instruction op = t.module.definition(id);
-    require(op.is<spv::Variable>() || op.is<spv::UntypedVariableKHR>(), "%", id, " in the interface is not a variable");
+    require(is_variable(op), "%", id, " in the interface is not a variable");
     if (!is_kept_only_if_used(t, op)) t.variable(id);
   }
 }
@@ -201,14 +205,10 @@ void set_float_modes(Translator& t, std::span<const Selected> entries) {
       shared.flags &= own.flags;
     }
   }
+  t.has_mixed_float_modes = t.float_modes[0] != t.float_modes[1] || t.float_modes[2] != t.float_modes[1];
 }
 
 }  // namespace
-
-bool is_selected(const Options& options, const spv::EntryPointInfo& info) {
-  return (!options.entry_point || options.entry_point == info.name) &&
-         (!options.stage || options.stage == mapping::to_stage(info.model));
-}
 
 void add_entry_points(Translator& t) {
   for (const spv::EntryPointInfo& info : t.module.entry_points) {

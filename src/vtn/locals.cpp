@@ -5,29 +5,13 @@
 
 namespace spinir::vtn {
 
-struct LocalPointer {
-  LocalPointer* root;
-  const Type* pointee;
-  uint32_t first_slot;
-  uint32_t function;  ///< Its entry_block.
-  Shape vector;       ///< Of the slot, if this points to one `component` of it.
-  uint8_t component;
-  bool escapes;  ///< Of a root.
-};
-
 namespace {
-
-LocalPointer* local_pointer(const Translator& t, Id id) {
-  const Slot* slot = t.slot(id);
-  auto* pointer = slot && slot->kind == Slot::local_pointer ? static_cast<LocalPointer*>(slot->object) : nullptr;
-  return pointer && pointer->function == t.entry_block ? pointer : nullptr;
-}
 
 void escape(const Translator& t, Id id) {
   if (LocalPointer* pointer = local_pointer(t, id)) pointer->root->escapes = true;
 }
 
-void survey_variable(Translator& t, spv::Variable op) {
+[[gnu::noinline]] void survey_variable(Translator& t, spv::Variable op) {
   t.current = op;
   const VariableOperands operands(t, op);
   if (is_stored(operands.pointee) || operands.pointer->mode != Mode::function_temp ||
@@ -39,7 +23,7 @@ void survey_variable(Translator& t, spv::Variable op) {
 }
 
 // Any doubt makes the local a variable; the handler of the chain then reports what is wrong.
-void survey_chain(Translator& t, spv::AccessChain op) {
+[[gnu::noinline]] void survey_chain(Translator& t, spv::AccessChain op) {
   const LocalPointer* base = local_pointer(t, op.base());
   if (!base || base->root->escapes) return;
   t.current = op;
@@ -65,6 +49,12 @@ void survey_chain(Translator& t, spv::AccessChain op) {
   t.add_slot(op.result(), Slot::local_pointer).object = t.scratch.make<LocalPointer>(part);
 }
 
+[[gnu::noinline]] void survey_extended(Translator& t, spv::ExtInst op) {
+  t.current = op;
+  if (extended_set(t, op.set()) == spv::ExtendedSet::ignored) return;
+  for (const Id id : op.operands()) escape(t, id);
+}
+
 bool is_volatile(spv::Operands operands) {
   return has(operands.next_or_none<spv::MemoryAccess>(), spv::MemoryAccess::Volatile);
 }
@@ -82,26 +72,15 @@ void survey_locals(Translator& t, spv::Instruction op) {
     case spv::Op::Store:
       if (is_volatile(op.as<spv::Store>().memory_access())) escape(t, op.as<spv::Store>().pointer());
       return escape(t, op.as<spv::Store>().object());
-    case spv::Op::ExtInst:
-      t.current = op;
-      if (extended_set(t, op.as<spv::ExtInst>().set()) == spv::ExtendedSet::ignored) return;
-      for (const Id id : op.as<spv::ExtInst>().operands()) escape(t, id);
-      return;
+    case spv::Op::ExtInst: return survey_extended(t, op.as<spv::ExtInst>());
     default:
       // A literal that looks like a local's id costs only the promotion.
       for (const uint32_t word : op.words().subspan(op.info().result_word + 1)) escape(t, word);
   }
 }
 
-const LocalPointer* promoted_pointer(const Translator& t, Id id) {
-  const LocalPointer* pointer = local_pointer(t, id);
-  return pointer && !pointer->root->escapes ? pointer : nullptr;
-}
-
-const Type* pointee_of(const LocalPointer& pointer) { return pointer.pointee; }
-
 Value load_local(Translator& t, const LocalPointer& pointer, const Type* type) {
-  if (type != pointer.pointee) t.require_same_type(pointer.pointee, type);
+  t.require_same_type(pointer.pointee, type);
   nir::Block& block = *t.b.cursor.block;
   uint32_t slot = pointer.first_slot;
   if (!pointer.vector.empty()) return {type, t.b.channel(t.ssa->read(slot, block, pointer.vector), pointer.component)};
@@ -109,7 +88,7 @@ Value load_local(Translator& t, const LocalPointer& pointer, const Type* type) {
 }
 
 void store_local(Translator& t, const LocalPointer& pointer, const Value& value) {
-  if (value.type != pointer.pointee) t.require_same_type(value.type, pointer.pointee);
+  t.require_same_type(value.type, pointer.pointee);
   nir::Block& block = *t.b.cursor.block;
   const uint32_t slot = pointer.first_slot;
   if (!pointer.vector.empty()) {

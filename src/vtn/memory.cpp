@@ -17,7 +17,7 @@ MemoryOperands for_child(const MemoryOperands& how, const Type* whole, uint32_t 
   return part;
 }
 
-Def* load_leaf(Translator& t, Def* from, const MemoryOperands& how) {
+inline Def* load_leaf(Translator& t, Def* from, const MemoryOperands& how) {
   if (from->type()->is_handle() && from->mode() == Mode::uniform) return from;
   return t.b.load(from, {how.access, how.align, how.scope});
 }
@@ -72,13 +72,17 @@ void require_writable(const Def* pointer) {
           "memory in ", mode, " cannot be written");
 }
 
+[[gnu::cold, gnu::noinline]] Value as_boolean(Translator& t, Def* number) {
+  t.warn("an unsigned integer is stored through a pointer to a boolean");
+  return {nir::vector_type(BaseType::bool_, number->num_components()), t.b.ine(number, t.b.imm32(0))};
+}
+
 // Early glslang stored the result of reading a boolean from a buffer without converting it.
 Value as_boolean_if_needed(Translator& t, const Value& value, const Type* pointee) {
   if (!pointee || pointee->base != BaseType::bool_ || value.type->base != BaseType::uint32 ||
       !value.type->is_scalar_or_vector())
     return value;
-  t.warn("an unsigned integer is stored through a pointer to a boolean");
-  return {nir::vector_type(BaseType::bool_, value.def->num_components()), t.b.ine(value.def, t.b.imm32(0))};
+  return as_boolean(t, value.def);
 }
 
 /// The pointers of OpCopyMemory or OpCopyMemorySized. One set of memory operands stands for both.
@@ -101,7 +105,7 @@ struct Copy {
 
 }  // namespace
 
-void Translator::read_memory_operands(spv::Operands& operands, MemoryOperands& result) {
+[[gnu::noinline]] void Translator::read_memory_operands(spv::Operands& operands, MemoryOperands& result) {
   using enum spv::MemoryAccess;
   const auto mask = operands.next<spv::MemoryAccess>();
   constexpr auto kKnown =
@@ -131,13 +135,13 @@ Def* Translator::temporary(const Type* temporary_type) {
 }
 
 Value Translator::load(Def* from, const Type* as_type, const MemoryOperands& how) {
-  if (from->type() != as_type) require_same_type(from->type(), as_type);
+  require_same_type(from->type(), as_type);
   if (!as_type->is_leaf()) return load_aggregate(*this, from, as_type, how);
   return {as_type, load_leaf(*this, from, how), as_type->is_handle() ? how.access : Access::none};
 }
 
 void Translator::store(Def* to, const Value& stored, const MemoryOperands& how) {
-  if (to->type() != stored.type) require_same_type(stored.type, to->type());
+  require_same_type(stored.type, to->type());
   require_writable(to);
   stored.type->is_leaf() ? store_leaf(*this, to, stored.def, how) : store_aggregate(*this, to, stored, how);
 }
@@ -155,7 +159,7 @@ Value Translator::load(Id pointer_id, const Type* as_type, spv::Operands operand
 
 void Translator::store(Id pointer_id, const Value& stored, spv::Operands operands) {
   if (const LocalPointer* local = promoted_pointer(*this, pointer_id))
-    return store_local(*this, *local, as_boolean_if_needed(*this, stored, pointee_of(*local)));
+    return store_local(*this, *local, as_boolean_if_needed(*this, stored, local->pointee));
   if (const MatrixElement* element = matrix_element(pointer_id)) [[unlikely]] {
     require_same_type(stored.type, element->matrix->type()->element);
     require_writable(element->matrix);
@@ -168,11 +172,14 @@ void Translator::store(Id pointer_id, const Value& stored, spv::Operands operand
   store(target, as_boolean_if_needed(*this, stored, to.type->element), how);
 }
 
-void handle(Translator& t, spv::Load op) {
+// Loads and stores are a third of all instructions, so their common path is made one function.
+[[gnu::flatten]] void handle(Translator& t, spv::Load op) {
   t.define(op.result(), t.load(op.pointer(), t.type(op.result_type()), op.memory_access()));
 }
 
-void handle(Translator& t, spv::Store op) { t.store(op.pointer(), t.value(op.object()), op.memory_access()); }
+[[gnu::flatten]] void handle(Translator& t, spv::Store op) {
+  t.store(op.pointer(), t.value(op.object()), op.memory_access());
+}
 
 void handle(Translator& t, spv::CopyMemory op) {
   const Copy copy(t, op, op.memory_access());

@@ -79,8 +79,7 @@ void access_chain(Translator& t, spv::Instruction op, const Chain& chain) {
     }
     deref->flags |= non_uniform;
   }
-  if (result_type->element && result_type->element != deref->type())
-    t.require_same_type(deref->type(), result_type->element);
+  if (result_type->element) t.require_same_type(deref->type(), result_type->element);
   t.define(op.result_id(), Value(result_type, deref, access));
 }
 

@@ -31,8 +31,7 @@ bool is_wanted_export(Translator& t, spv::Instruction op) {
 
 void add_exports(Translator& t) {
   for (const spv::Instruction op : t.module.declarations()) {
-    if ((op.is<spv::Variable>() || op.is<spv::UntypedVariableKHR>()) && is_wanted_export(t, op))
-      t.variable(op.result_id());
+    if (is_variable(op) && is_wanted_export(t, op)) t.variable(op.result_id());
   }
   for (const spv::Function op : t.module.functions) {
     if (is_wanted_export(t, op)) add_function(t, op.result());
@@ -70,10 +69,10 @@ void translate_module(Translator& t) {
 
 nir::ShaderPtr translate_in(Arena& scratch, const spv::Module& module, const Options& options) {
   // A typical shader then takes one allocation. A module of many entry points must not make each pay for all.
-  const size_t expected_bytes = std::clamp<size_t>(module.words().size() * 12, 2048, 16384);
+  const size_t expected_bytes = std::clamp<size_t>(module.words().size() * 16, 3072, 16384);
   nir::ShaderPtr shader = nir::Shader::create(scratch.upstream(), expected_bytes & ~size_t{7});
   shader->arena.set_limit(memory_limit(module.words().size()));
-  Translator t(module, options, scratch, *shader);
+  Translator& t = *scratch.make<Translator>(module, options, scratch, *shader);
   try {
     translate_module(t);
   } catch (Error& error) {
@@ -110,7 +109,7 @@ nir::Environment environment_of(const spv::Module& module, const Options& option
 
 nir::ShaderPtr translate(Context& context, std::span<const uint32_t> words, const Options& options) {
   const ScratchUse use(context.scratch, words.size());
-  const spv::Module module(words, context.scratch, options.keep_names);
+  const spv::Module& module = *context.scratch.make<spv::Module>(words, context.scratch, options.keep_names);
   return translate_in(context.scratch, module, options);
 }
 

@@ -25,21 +25,29 @@ class AtFunctionTop {
   nir::Cursor saved_;
 };
 
-bool is_variable(spv::Instruction op) { return op.is<spv::Variable>() || op.is<spv::UntypedVariableKHR>(); }
+[[gnu::noinline]] void declare_variable(Translator& t, spv::Instruction op, Slot& slot) {
+  const VariableOperands operands(t, op);
+  require(operands.pointer->mode != Mode::function_temp, "a Function variable must be inside a function");
+  slot.value.type = operands.pointer;
+  slot.object = make_variable(t, operands);
+  slot.kind = Slot::variable;
+}
+
+[[gnu::noinline]] void declare_sampler(Translator& t, spv::ConstantSampler op, Slot& slot) {
+  nir::Variable* sampler = make_inline_sampler(t, op);
+  slot.value.type = sampler->type;
+  slot.object = sampler;
+  slot.kind = Slot::variable;
+}
 
 // Returns false if the instruction declares nothing that vtn keeps.
 [[gnu::always_inline]] inline bool fill_slot(Translator& t, spv::Instruction op, Slot& slot) {
-  if (!is_variable(op) && !op.is<spv::Constant>() && (slot.value.type = make_type(t, op))) {
+  if (op.info().result_word == 1 && (slot.value.type = make_type(t, op))) {
     slot.kind = Slot::type;
   } else if (is_variable(op)) {
-    const VariableOperands operands(t, op);
-    require(operands.pointer->mode != Mode::function_temp, "a Function variable must be inside a function");
-    slot.value.type = operands.pointer;
-    slot.object = make_variable(t, operands);
-    slot.kind = Slot::variable;
+    declare_variable(t, op, slot);
   } else if (op.is<spv::ConstantSampler>()) {
-    nir::Variable* sampler = make_inline_sampler(t, op.as<spv::ConstantSampler>());
-    slot = {{sampler->type, static_cast<Def*>(nullptr)}, sampler, Slot::kNowhere, Slot::variable};
+    declare_sampler(t, op.as<spv::ConstantSampler>(), slot);
   } else {
     slot.kind = Slot::constant;
     return make_constant(t, op, slot);
@@ -71,7 +79,7 @@ std::optional<uint64_t> Translator::specialization(uint32_t spec_id) const {
   return found == specialization_.end() ? std::nullopt : std::optional(found->second);
 }
 
-Slot& Translator::declare(Id id) {
+[[gnu::noinline]] Slot& Translator::declare(Id id) {
   const spv::Instruction op = module.definition(id);
   // Besides being the rule, this keeps declarations from forming a cycle.
   const bool is_early = declaration_depth_ != 0 ? op.data >= current.data : op.data >= module.declarations().stop.data;
@@ -89,7 +97,7 @@ Slot& Translator::declare(Id id) {
   return *(slots_[id] = made);
 }
 
-void Translator::declare_in_order(spv::Instruction stop) {
+[[gnu::noinline]] void Translator::declare_in_order(spv::Instruction stop) {
   const spv::Instruction user = current;
   const uint32_t depth = std::exchange(declaration_depth_, 1);
   while (declared_up_to_.data < stop.data) {
@@ -147,10 +155,9 @@ Def* Translator::deref_child(Def* parent, uint32_t index) {
   return b.deref_array(parent, small_indices[index]);
 }
 
-Def* Translator::deref(const Value& pointer, const Type* if_untyped) {
-  if (pointer.type->element) return pointer.def;
-  require(if_untyped != nullptr, "the pointer must be typed");
-  const Type* pointee = type_in_mode(*this, if_untyped, pointer.def->mode());
+Def* Translator::untyped_deref(const Value& pointer, const Type* pointee) {
+  require(pointee != nullptr, "the pointer must be typed");
+  pointee = type_in_mode(*this, pointee, pointer.def->mode());
   if (pointer.def->is_deref() && pointer.def->type() == pointee) return pointer.def;
   Def* cast = b.deref_cast(pointer.def, pointee);
   cast->flags = pointer.def->flags & InstrFlags::non_uniform;
@@ -214,7 +221,7 @@ void Translator::define(spv::Instruction op, std::span<Def* const> leaves) {
   define(op.result_id(), make_leaves(*this, result_type, [&](const Type* leaf) { return exact_leaf(*next++, leaf); }));
 }
 
-void Translator::require_same_type(const Type* found, const Type* expected) {
+void Translator::require_same_shape(const Type* found, const Type* expected) {
   require(types.same_shape(found, expected), "a value of type ", found, " stands where ", expected, " is needed");
 }
 

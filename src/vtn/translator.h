@@ -61,6 +61,7 @@ struct Slot {
 };
 
 /// The state of one translation. Types, constants, variables and functions are built when they are first asked for.
+/// It lives in the scratch arena, so no destructor runs.
 class Translator {
  public:
   Translator(const spv::Module& source, const Options& settings, Arena& arena, nir::Shader& target);
@@ -79,8 +80,7 @@ class Translator {
   /// A value whose type equals `expected`, apart from layout and names.
   const Value& value(Id id, const Type* expected) {
     const Value& found = value(id);
-    if (found.type != expected) [[unlikely]]
-      require_same_type(found.type, expected);
+    require_same_type(found.type, expected);
     return found;
   }
 
@@ -115,7 +115,9 @@ class Translator {
   Def* condition(Id id) { return value(id, nir::scalar_type(BaseType::bool_)).def; }
 
   /// A pointer as a deref. An untyped one is taken to point to `if_untyped`, and refused if that is null.
-  Def* deref(const Value& pointer, const Type* if_untyped = nullptr);
+  Def* deref(const Value& pointer, const Type* if_untyped = nullptr) {
+    return pointer.type->element ? pointer.def : untyped_deref(pointer, if_untyped);
+  }
   /// Null if the id is something else.
   const TexelPointer* texel_pointer(Id id) { return special_pointer<TexelPointer>(id, Slot::texel_pointer); }
   const MatrixElement* matrix_element(Id id) { return special_pointer<MatrixElement>(id, Slot::matrix_element); }
@@ -179,7 +181,10 @@ class Translator {
   bool has_workaround(Workaround which) const { return has(workarounds, which); }
   /// Throws unless the driver has enabled one of the capabilities.
   void require_enabled(std::span<const spv::Capability> any_of);
-  void require_same_type(const Type* found, const Type* expected);
+  void require_same_type(const Type* found, const Type* expected) {
+    if (found != expected) [[unlikely]]
+      require_same_shape(found, expected);
+  }
 
   template <class... Parts>
   void warn(const Parts&... parts) {
@@ -232,6 +237,7 @@ class Translator {
     nir::Rounding rounding = nir::Rounding::none;
   };
   std::array<FloatMode, 3> float_modes{};
+  bool has_mixed_float_modes = false;
   /// Whether the result being translated says itself which freedoms it has.
   bool explicit_fast_math = false;
   /// Whether it is decorated SaturatedConversion.
@@ -284,6 +290,8 @@ class Translator {
     return &special;
   }
 
+  void require_same_shape(const Type* found, const Type* expected);
+  Def* untyped_deref(const Value& pointer, const Type* pointee);
   void read_memory_operands(spv::Operands& operands, MemoryOperands& result);
   void require_dominance(Id id, uint32_t home) const;
   Slot& declare(Id id);

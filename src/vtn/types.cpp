@@ -17,7 +17,7 @@ void require_enabled(Translator& t, std::initializer_list<Capability> any_of) {
 }
 
 // A pointer that is defined later was declared by OpTypeForwardPointer. Leaving out its pointee breaks the cycle.
-const Type* inner_type(Translator& t, Id id) {
+inline const Type* inner_type(Translator& t, Id id) {
   const spv::Instruction op = t.module.definition(id);
   if (op.data > t.current.data && (op.is<spv::TypePointer>() || op.is<spv::TypeUntypedPointerKHR>()))
     return t.types.pointer(mode_of(op.as<spv::TypePointer>().storage_class()));
@@ -32,7 +32,7 @@ const Type* data_type(Translator& t, Id id) {
 
 const Type* make(Translator& t, spv::TypeInt op) {
   const uint32_t bits = op.width();
-  if (bits < 8 || bits > 64 || !std::has_single_bit(bits)) unsupported("an integer of ", bits, " bits");
+  if (bits != 8 && bits != 16 && bits != 32 && bits != 64) unsupported("an integer of ", bits, " bits");
   if (bits == 64) require_enabled(t, {Capability::Int64});
   return nir::scalar_type(nir::integer_type(bits, op.signedness() != 0));
 }
@@ -112,7 +112,7 @@ nir::Number stride_of(Translator& t, Id id, bool holds_descriptors) {
 
 bool is_block(const Type* type) { return type && has(type->without_arrays()->flags, TypeFlags::block); }
 
-const Type* make_array(Translator& t, spv::TypeRuntimeArray op, nir::Number length) {
+[[gnu::noinline]] const Type* make_array(Translator& t, spv::TypeRuntimeArray op, nir::Number length) {
   const Type* element = data_type(t, op.element_type());
   require(!is_unsized(element) || is_block(element), "an array's elements must have a size");
   return t.types.array(element, length, stride_of(t, op.result(), is_block(element)));
@@ -233,10 +233,9 @@ bool is_buffer_block(Translator& t, Id id) {
 }
 
 bool is_shared_block(const spv::Module& module, spv::Instruction op) {
-  const bool is_typed = op.opcode() == spv::Op::Variable;
-  if (!is_typed && op.opcode() != spv::Op::UntypedVariableKHR) return false;
-  if (op.as<spv::Variable>().storage_class() != spv::StorageClass::Workgroup) return false;
-  if (!is_typed) return module.find(op.as<spv::UntypedVariableKHR>().data_type(), Decoration::Block) != nullptr;
+  if (!is_variable(op) || op.as<spv::Variable>().storage_class() != spv::StorageClass::Workgroup) return false;
+  if (op.is<spv::UntypedVariableKHR>())
+    return module.find(op.as<spv::UntypedVariableKHR>().data_type(), Decoration::Block) != nullptr;
   const spv::Instruction pointer = module.definition(op.result_type_id());
   return pointer.opcode() == spv::Op::TypePointer &&
          module.find(pointer.as<spv::TypePointer>().type(), Decoration::Block);
@@ -257,7 +256,7 @@ bool has_declared_layouts(Translator& t, Mode mode) {
   return mode != Mode::function_temp && mode != Mode::shader_temp;
 }
 
-const Type* make_pointer(Translator& t, spv::TypePointer op, const Type* pointee) {
+[[gnu::noinline, gnu::flatten]] const Type* make_pointer(Translator& t, spv::TypePointer op, const Type* pointee) {
   Mode mode = mode_of(op.storage_class());
   if (mode == Mode::ubo && is_block(pointee) && is_buffer_block(t, op.type())) mode = Mode::ssbo;
   if (mode == Mode::uniform && t.is_kernel() && op.storage_class() == spv::StorageClass::UniformConstant &&

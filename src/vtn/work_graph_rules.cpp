@@ -20,8 +20,7 @@ constexpr uint32_t kOldestVersion = 0x00010400;
 constexpr auto kOutputStorageClass = static_cast<spv::StorageClass>(5076);
 
 bool is_in_payload_memory(spv::Instruction op) {
-  return (op.is<spv::Variable>() || op.is<spv::UntypedVariableKHR>()) &&
-         op.as<spv::Variable>().storage_class() == spv::StorageClass::NodePayloadAMDX;
+  return is_variable(op) && op.as<spv::Variable>().storage_class() == spv::StorageClass::NodePayloadAMDX;
 }
 
 // Both revisions have one name and one capability, so only their declarations tell them apart.
@@ -185,9 +184,8 @@ void check_graph_nodes(Translator& t) {
               "a coalescing node cannot finish writing its payloads");
   }
   auto next = t.shader.entry_points.begin();
-  for (const spv::EntryPointInfo& info : t.module.entry_points) {
-    if (!is_selected(t.options, info)) continue;
-    t.current = info.instruction;
+  for (const spv::EntryPointInfo* info : t.chosen_entry_points) {
+    t.current = info->instruction;
     check_modes(**next++);
   }
 }

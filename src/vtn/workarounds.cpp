@@ -73,6 +73,7 @@ Workaround active_workarounds(const spv::Module& module, const Options& options)
   const auto [id, version] = module.generator();
   const Environment environment = environment_of(module, options);
   Workaround active = options.discard_is_demote ? Workaround::discard_is_demote : Workaround::none;
+#pragma GCC unroll 16
   for (const Trigger& trigger : kTriggers) {
     if (id == trigger.generator && version >= trigger.first_version && version <= trigger.last_version &&
         trigger.environment.value_or(environment) == environment && trigger.condition(module))

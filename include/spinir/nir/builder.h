@@ -60,9 +60,7 @@ class Builder {
 
   Instr* insert(Instr* instr) {
     cursor.block->insert(instr, cursor.before);
-    if (location.known()) [[unlikely]]
-      function_->set_location(*instr, location);
-    return instr;
+    return location.known() ? locate(instr) : instr;
   }
 
   // Constants.
@@ -85,6 +83,15 @@ class Builder {
   /// The result is as wide as the widest source. `bits` is for conversions.
   Def* alu(Op op, std::span<const AluSrc> srcs, unsigned bits = 0);
   Def* alu(Op op, std::initializer_list<AluSrc> srcs, unsigned bits = 0) { return alu(op, std::span(srcs), bits); }
+  /// The same where the result's shape is known, and each source has as many components.
+  Def* elementwise(Op op, Shape shape, std::initializer_list<Def*> srcs) {
+    Instr* instr = create_alu(op, shape, srcs.size());
+    for (size_t i = 0; i < srcs.size(); ++i) {
+      instr->srcs()[i] = srcs.begin()[i];
+      instr->payload()[i] = Swizzle::identity().first(shape.components).nibbles;
+    }
+    return insert(instr);
+  }
   /// Returns `value` itself for i2i, u2u and f2f to its own size.
   Def* convert(Op op, Def* value, unsigned bits);
   /// One component from each source.
@@ -92,7 +99,9 @@ class Builder {
   Def* vec(std::initializer_list<AluSrc> components) { return vec(std::span(components)); }
   /// The components as a def: a mov, unless they are the whole of one.
   Def* swizzle(AluSrc components);
-  Def* channel(Def* vector, unsigned component) { return swizzle({vector, component}); }
+  Def* channel(Def* vector, unsigned component) {
+    return vector->num_components() == 1 ? vector : pick(vector, Swizzle{component}, 1);
+  }
   Def* channels(Def* vector, unsigned first, unsigned count);
   Def* vector_insert(Def* vector, Def* scalar, unsigned component);
   /// With an index of any integer size. One out of range selects some component, or none to replace.
@@ -171,6 +180,35 @@ class Builder {
   Location location;
 
  private:
+  [[gnu::cold]] Instr* locate(Instr* instr);
+
+  Instr* create_alu(Op op, Shape shape, unsigned num_srcs) {
+    const InstrFlags allowed = op_info(op).flags;
+    Instr* instr = function_->create_instr(op, shape, num_srcs, num_srcs);
+    instr->flags = flags & allowed;
+    if (has(allowed, InstrFlags::flush_denorms)) instr->rounding = rounding;
+    return instr;
+  }
+  template <size_t kCount>
+  Def* alu_of(Op op, std::span<const AluSrc, kCount> srcs, unsigned bits);
+  Def* pick(Def* vector, Swizzle chosen, unsigned count);
+
+  /// emit(), for a caller that knows how many indices the op has. The loops then unroll to a few stores.
+  [[gnu::always_inline]] Instr* emit_sized(Op op, Shape shape, std::initializer_list<Def*> srcs,
+                                           std::initializer_list<const void*> refs, unsigned num_indices,
+                                           std::initializer_list<uint32_t> indices, std::span<Def* const> rest = {}) {
+    const unsigned index_words = (num_indices + 1) / 2;
+    Instr* instr = function_->create_instr(op, shape, srcs.size() + rest.size(), refs.size() + index_words);
+    Def** src = instr->srcs().data();
+    for (Def* def : srcs) *src++ = def;
+    for (Def* def : rest) *src++ = def;
+    auto* ref = reinterpret_cast<void**>(src);
+    for (const void* target : refs) *ref++ = const_cast<void*>(target);
+    auto* words = reinterpret_cast<uint32_t*>(ref);
+    for (unsigned i = 0; i < 2 * index_words; ++i) words[i] = i < indices.size() ? indices.begin()[i] : 0;
+    return insert(instr);
+  }
+
   Construct* push(ConstructKind kind, uint32_t num_arms, Def* operand);
   void jump(Exit exit, Construct* target, Def* operand = nullptr);
   void close_arm();

@@ -27,6 +27,8 @@ struct Variable;
 struct Constant {
   /// Whether specialisation can still change this scalar. Its `value` is then the one that the defaults give.
   bool is_open() const { return kind >= ConstantKind::spec; }
+  /// Of a composite or a splat.
+  const Constant* element(size_t index) const { return elements[kind == ConstantKind::splat ? 0 : index]; }
 
   const Type* type = nullptr;
   ConstantKind kind = ConstantKind::scalar;

@@ -34,8 +34,8 @@ struct Swizzle {
   constexpr void set(unsigned i, unsigned component) {
     nibbles = (nibbles & ~(uint64_t{15} << (4 * i))) | uint64_t{component} << (4 * i);
   }
-  /// With zeros after the first `count`. Instructions hold this form, so that equal swizzles have equal bits.
-  constexpr Swizzle first(unsigned count) const { return {nibbles & bit_mask(4 * count)}; }
+  /// With zeros after the first 1 to 16. Instructions hold this form, so that equal swizzles have equal bits.
+  constexpr Swizzle first(unsigned count) const { return {nibbles & ~uint64_t{0} >> (-4 * count % 64)}; }
   constexpr bool operator==(const Swizzle&) const = default;
 
   uint64_t nibbles = 0;

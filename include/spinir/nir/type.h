@@ -77,7 +77,11 @@ struct Type {
   uint64_t child_offset(uint32_t index) const {
     return is(TypeKind::struct_) ? members[index].offset.value : uint64_t{index} * step();
   }
-  const Type* without_arrays() const;
+  const Type* without_arrays() const {
+    const Type* inner = this;
+    while (inner->is(TypeKind::array)) inner = inner->element;
+    return inner;
+  }
   /// Null if the type has no such attribute.
   const Constant* attribute(AttributeKey key) const;
 

@@ -44,7 +44,7 @@ class Arena final : public Memory {
   template <class T>
   std::span<T> array(size_t count) {
     T* data = storage<T>(count);
-    std::uninitialized_value_construct_n(data, count);
+    for (size_t i = 0; i < count; ++i) new (data + i) T();
     return {data, count};
   }
 
@@ -81,7 +81,8 @@ class Arena final : public Memory {
   }
 
   std::string_view copy_text(std::string_view text);
-  void* grow(size_t bytes);
+  [[gnu::cold]] void* grow(size_t bytes);
+  [[gnu::cold]] void* bump_aligned(size_t bytes, size_t alignment);
   void release();
 
   void* do_allocate(size_t bytes, size_t alignment) override;

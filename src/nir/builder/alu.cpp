@@ -21,25 +21,31 @@ AluSrc slice(Def* vector, unsigned first, unsigned count) {
 
 }  // namespace
 
-Def* Builder::alu(Op op, std::span<const AluSrc> srcs, unsigned bits) {
+template <size_t kCount>
+[[gnu::noinline]] Def* Builder::alu_of(Op op, std::span<const AluSrc, kCount> srcs, unsigned bits) {
   const OpInfo& info = op_info(op);
   unsigned components = info.dest.components;
   if (components == 0) {
     for (const AluSrc& src : srcs) components = std::max(components, src.count);
   }
   if (info.dest.bits != 0) bits = info.dest.bits;
-  if (bits == 0) bits = srcs[info.srcs[0].bits != 0 ? 1 : 0].def->shape.bits;
+  if (bits == 0) bits = srcs[srcs.size() > 1 && info.srcs[0].bits != 0 ? 1 : 0].def->shape.bits;
 
-  Instr* instr = function_->create_instr(op, {bits, components}, srcs.size(), srcs.size());
-  instr->flags = flags & info.flags;
-  if (has(info.flags, InstrFlags::flush_denorms)) instr->rounding = rounding;
+  Instr* instr = create_alu(op, {bits, components}, srcs.size());
+  const std::span<uint64_t> swizzles = instr->payload();
   for (size_t i = 0; i < srcs.size(); ++i) {
     const unsigned read = info.srcs[i].components != 0 ? info.srcs[i].components : components;
     instr->srcs()[i] = srcs[i].def;
-    instr->payload()[i] =
-        (srcs[i].count == 1 ? Swizzle::splat(srcs[i].swizzle[0]) : srcs[i].swizzle).first(read).nibbles;
+    swizzles[i] = (srcs[i].count == 1 ? Swizzle::splat(srcs[i].swizzle[0]) : srcs[i].swizzle).first(read).nibbles;
   }
   return insert(instr);
+}
+
+// A count that is known at compile time halves the cost.
+Def* Builder::alu(Op op, std::span<const AluSrc> srcs, unsigned bits) {
+  if (srcs.size() == 2) return alu_of(op, srcs.first<2>(), bits);
+  if (srcs.size() == 1) return alu_of(op, srcs.first<1>(), bits);
+  return srcs.size() == 3 ? alu_of(op, srcs.first<3>(), bits) : alu_of(op, srcs, bits);
 }
 
 Def* Builder::convert(Op op, Def* value, unsigned bits) {
@@ -51,9 +57,10 @@ Def* Builder::vec(std::span<const AluSrc> components) {
   const unsigned count = components.size();
   if (count == 1) return swizzle({components[0].def, components[0].swizzle[0]});
   Instr* instr = function_->create_instr(Op::vec, {components[0].def->bit_size(), count}, count, count);
+  const std::span<uint64_t> swizzles = instr->payload();
   for (unsigned i = 0; i < count; ++i) {
     instr->srcs()[i] = components[i].def;
-    instr->payload()[i] = components[i].swizzle[0];
+    swizzles[i] = components[i].swizzle[0];
   }
   return insert(instr);
 }
@@ -62,10 +69,14 @@ Def* Builder::swizzle(AluSrc components) {
   const Swizzle chosen = components.swizzle.first(components.count);
   if (components.count == components.def->num_components() && chosen == Swizzle::identity().first(components.count))
     return components.def;
-  Instr* mov = function_->create_instr(Op::mov, {components.def->bit_size(), components.count}, 1, 1);
-  mov->srcs()[0] = components.def;
-  mov->payload()[0] = chosen.nibbles;
-  return insert(mov);
+  return pick(components.def, chosen, components.count);
+}
+
+Def* Builder::pick(Def* vector, Swizzle chosen, unsigned count) {
+  Instr* instr = function_->create_instr(Op::mov, {vector->bit_size(), count}, 1, 1);
+  instr->srcs()[0] = vector;
+  instr->payload()[0] = chosen.nibbles;
+  return insert(instr);
 }
 
 Def* Builder::channels(Def* vector, unsigned first, unsigned count) { return swizzle(slice(vector, first, count)); }

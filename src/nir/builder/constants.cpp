@@ -22,8 +22,10 @@ Def* address_of(Builder& b, const Constant& address) {
   return shape == pointer->shape ? pointer : b.deref_cast(pointer, pointer->type(), shape.mode());
 }
 
-const Constant& element_of(const Constant& value, uint32_t index) {
-  return *value.elements[value.kind == ConstantKind::splat ? 0 : index];
+[[gnu::noinline]] Def* splat_constant(Builder& b, Shape shape, uint64_t bits) {
+  Components components;
+  components.fill(bits);
+  return b.load_const(shape, components);
 }
 
 Def* vector_constant(Builder& b, const Constant& value) {
@@ -31,11 +33,11 @@ Def* vector_constant(Builder& b, const Constant& value) {
   const auto is_plain = [](const Constant* part) { return part->kind <= ConstantKind::zero; };
   if (std::ranges::all_of(value.elements, is_plain)) {
     Components bits;
-    for (unsigned i = 0; i < count; ++i) bits[i] = element_of(value, i).value;
+    for (unsigned i = 0; i < count; ++i) bits[i] = value.element(i)->value;
     return b.load_const(value.type->shape, bits);
   }
   std::array<AluSrc, kMaxComponents> parts;
-  for (unsigned i = 0; i < count; ++i) parts[i] = b.constant(element_of(value, i));
+  for (unsigned i = 0; i < count; ++i) parts[i] = b.constant(*value.element(i));
   return b.vec(std::span(parts).first(count));
 }
 
@@ -48,8 +50,9 @@ Def* Builder::load_const(Shape shape, std::span<const uint64_t> components) {
 }
 
 Def* Builder::imm(Shape shape, uint64_t bits) {
-  Instr* instr = function_->create_instr(Op::load_const, shape, 0, shape.components);
-  for (uint64_t& component : instr->payload()) component = bits & bit_mask(shape.bits);
+  if (shape.components != 1) return splat_constant(*this, shape, bits);
+  Instr* instr = function_->create_instr(Op::load_const, shape, 0, 1);
+  instr->payload()[0] = bits & bit_mask(shape.bits);
   return insert(instr);
 }
 
@@ -73,7 +76,7 @@ void Builder::store_constant(Def* deref, const Constant& value) {
   const bool is_zero = value.kind == ConstantKind::zero;
   const auto store_child = [&](Def* child, uint32_t index) {
     store_constant(child,
-                   is_zero ? Constant{.type = child->type(), .kind = ConstantKind::zero} : element_of(value, index));
+                   is_zero ? Constant{.type = child->type(), .kind = ConstantKind::zero} : *value.element(index));
   };
   if (type->is_leaf()) {
     store(deref, constant(value));

@@ -16,10 +16,8 @@ const Constant* constant_at(const Def* deref, const Constant* initializer) {
     if (size == path.size()) return nullptr;
     path[size++] = deref->op == Op::deref_struct ? deref->as<DerefStruct>().member() : deref->src(1)->value();
   }
-  while (size != 0 && !initializer->elements.empty() && !initializer->is_open()) {
-    const uint32_t index = path[--size];
-    initializer = initializer->elements[initializer->kind == ConstantKind::splat ? 0 : index];
-  }
+  while (size != 0 && !initializer->elements.empty() && !initializer->is_open())
+    initializer = initializer->element(path[--size]);
   return size == 0 || initializer->kind == ConstantKind::zero ? initializer : nullptr;
 }
 
@@ -132,7 +130,7 @@ bool Sweep::fold_load(LoadDeref& load, const Variable& variable) {
   std::array<uint64_t, kMaxComponents> components;
   for (unsigned i = 0; i < load.num_components(); ++i) {
     const bool has_parts = value->kind == ConstantKind::composite || value->kind == ConstantKind::splat;
-    const Constant& part = has_parts ? *value->elements[value->kind == ConstantKind::splat ? 0 : i] : *value;
+    const Constant& part = has_parts ? *value->element(i) : *value;
     if (part.kind != ConstantKind::scalar && part.kind != ConstantKind::zero) return false;
     components[i] = part.value;
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <cstring>
 #include <span>
 
 #include "spinir/nir/instr.h"
@@ -17,13 +16,13 @@ namespace spinir::nir::opt {
 /// and instructions without sources, go into a hash table.
 class ValueTable {
  public:
-  ValueTable(Arena& arena, uint32_t num_instrs) : arena_(arena), links_(zeroed<Links>(num_instrs)) {
+  ValueTable(Arena& arena, uint32_t num_instrs) : arena_(arena), links_(arena.array<Links>(num_instrs)) {
     allocate(std::bit_ceil(num_instrs / 2 + 16));
   }
 
   /// Makes room for instructions with an index below `num_instrs`.
   void resize(uint32_t num_instrs) {
-    const std::span<Links> old = std::exchange(links_, zeroed<Links>(num_instrs));
+    const std::span<Links> old = std::exchange(links_, arena_.array<Links>(num_instrs));
     std::ranges::copy(old, links_.begin());
   }
 
@@ -64,13 +63,6 @@ class ValueTable {
 
   static constexpr unsigned kMaxListed = 6;
 
-  // Several times as fast as Arena::array(), which compiles to a loop.
-  template <class T>
-  std::span<T> zeroed(size_t count) {
-    const size_t bytes = count * sizeof(T);  // NOLINT(bugprone-sizeof-expression)
-    return {static_cast<T*>(std::memset(arena_.bump(bytes), 0, bytes)), count};
-  }
-
   static std::span<const uint64_t> words(const Instr& instr) {
     return {reinterpret_cast<const uint64_t*>(instr.srcs().data()), size_t{instr.num_srcs} + instr.payload_words};
   }
@@ -107,7 +99,7 @@ class ValueTable {
   }
 
   void allocate(size_t size) {
-    slots_ = zeroed<Instr*>(size);
+    slots_ = arena_.array<Instr*>(size);
     shift_ = 64 - std::countr_zero(size);
     room_ = size - size / 4;
   }

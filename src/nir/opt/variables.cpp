@@ -67,7 +67,6 @@ class Promoter {
         scratch_(optimizer.fresh_scratch()),
         modes_(owns_globals ? kPrivateModes : modes_of(Mode::function_temp)),
         parts_(scratch_.array<Part*>(function.num_instrs)),
-
         roots_(&scratch_),
         uses_(&scratch_),
         pointer_phis_(&scratch_),
@@ -176,7 +175,7 @@ class Promoter {
     Part*& part = parent.children[index];
     if (part) return *part;
     const Constant* value = parent.initializer;
-    if (value && !value->elements.empty()) value = value->elements[value->kind == ConstantKind::splat ? 0 : index];
+    if (value && !value->elements.empty()) value = value->element(index);
     return *(part = new_part(parent.type->child(index), parent.root, value));
   }
 
@@ -345,7 +344,6 @@ class Promoter {
   Arena& scratch_;
   Modes modes_;
   std::span<Part*> parts_;  // By the index of a deref.
-
   Vector<Part*> roots_;
   Vector<Use> uses_;
   Vector<Instr*> pointer_phis_;

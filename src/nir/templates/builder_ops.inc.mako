@@ -29,13 +29,13 @@ Def* ${op.name}(${", ".join(params)}) { return alu(Op::${op.name}, {${args}}); }
         params.insert(0, "Shape shape")
     if op.indices:
         params.append(f"const {op.view}::Indices& indices = {{}}")
-    args = [", ".join(src.name for src in op.srcs), ", ".join(op.refs)]
-    args.append(", ".join(f"static_cast<uint32_t>(indices.{index})" for index in op.indices))
+    srcs, refs = ", ".join(src.name for src in op.srcs), ", ".join(op.refs)
+    indices = ", ".join(f"static_cast<uint32_t>(indices.{index})" for index in op.indices)
     rest = ", rest" if "variadic" in op.properties else ""
 %>\
 /// ${op.doc}
 Instr* ${op.name}(${", ".join(params)}) {
-  return emit(Op::${op.name}, ${shape}, ${", ".join("{" + arg + "}" for arg in args)}${rest});
+  return emit_sized(Op::${op.name}, ${shape}, {${srcs}}, {${refs}}, ${len(op.indices)}, {${indices}}${rest});
 }
   % endif
 % endfor

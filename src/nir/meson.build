@@ -72,6 +72,7 @@ core_sources += files(
   'text/parse_types.cpp',
   'text/print.cpp',
   'text/print_instr.cpp',
+  'text/scanner.cpp',
   'text/spelling.cpp',
   'text/syntax.cpp',
   'text/tokens.cpp',

@@ -38,12 +38,37 @@ std::string repeat(std::string_view text, size_t count) {
   return result;
 }
 
-TEST(Text, TakesCrlfAndAByteOrderMark) {
-  for (const std::string& text : samples()) {
-    std::string saved = "\xef\xbb\xbf";
-    for (const char c : text) saved += c == '\n' ? "\r\n" : std::string(1, c);
-    EXPECT_EQ(print(*parse(saved)), text);
+std::string with_line_ends(std::string_view text, std::string_view line_end) {
+  std::string saved;
+  for (const char& c : text) saved += c == '\n' ? line_end : std::string_view(&c, 1);
+  return saved;
+}
+
+TEST(Text, TakesAnyLineEndAndAByteOrderMark) {
+  for (const char* line_end : {"\n", "\r\n", "\r"}) {
+    for (const std::string& text : samples())
+      EXPECT_EQ(print(*parse(with_line_ends("\xef\xbb\xbf// A comment.\n" + text, line_end))), text);
+    try {
+      parse(with_line_ends("impl f {\n\n  32 %x = frob\n}", line_end));
+      ADD_FAILURE() << "an unknown op was accepted";
+    } catch (const Error& error) {
+      EXPECT_EQ(std::pair(error.line, error.column), std::pair(3U, 11U));
+    }
   }
+}
+
+TEST(Text, TellsDefsApartByTheirSpelling) {
+  const ShaderPtr shader = parse(R"(impl f {
+      8 %1 = undefined
+      16 %01 = undefined
+      32 %4000000000 = undefined
+      64 %4294967297 = undefined
+      8 %a = mov %1
+      16 %b = mov %01
+      32 %c = mov %4000000000
+      64 %d = mov %4294967297
+  })");
+  EXPECT_NE(print(*shader).find("64 %7 = mov %3"), std::string::npos);
 }
 
 TEST(Forms, DependOnNeitherIndicesNorTheOrderOfPredecessors) {

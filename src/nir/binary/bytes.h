@@ -41,20 +41,13 @@ class ByteWriter {
 /// Reads what a ByteWriter wrote. Whatever does not fit throws.
 class ByteReader {
  public:
-  explicit ByteReader(std::span<const std::byte> bytes) : rest_(bytes) {}
+  explicit ByteReader(std::span<const std::byte> bytes) : next_(bytes.data()), end_(next_ + bytes.size()) {}
 
-  bool at_end() const { return rest_.empty(); }
+  bool at_end() const { return next_ == end_; }
 
   template <class Value>
-  Value get() {
-    uint64_t number = 0;
-    for (unsigned shift = 0;; shift += 7) {
-      require(!rest_.empty() && shift < 64, "a number does not end");
-      const auto byte = static_cast<uint64_t>(rest_[0]);
-      rest_ = rest_.subspan(1);
-      number |= (byte & 0x7f) << shift;
-      if (byte < 0x80) break;
-    }
+  [[gnu::always_inline]] Value get() {
+    const uint64_t number = next_ != end_ && *next_ < std::byte{0x80} ? static_cast<uint64_t>(*next_++) : long_number();
     const auto value = static_cast<Value>(number);
     require(static_cast<uint64_t>(value) == number, "a number is too large");
     return value;
@@ -68,17 +61,28 @@ class ByteReader {
   /// The length of a list whose items take a byte at least, so that it is safe to allocate for.
   uint32_t count() {
     const auto items = get<uint32_t>();
-    require(items <= rest_.size(), "a list does not end");
+    require(items <= end_ - next_, "a list does not end");
     return items;
   }
 
   std::string_view text() {
     const size_t size = count();
-    return {reinterpret_cast<const char*>(std::exchange(rest_, rest_.subspan(size)).data()), size};
+    return {reinterpret_cast<const char*>(std::exchange(next_, next_ + size)), size};
   }
 
  private:
-  std::span<const std::byte> rest_;
+  [[gnu::noinline]] uint64_t long_number() {
+    uint64_t number = 0;
+    for (unsigned shift = 0;; shift += 7) {
+      require(next_ != end_ && shift < 64, "a number does not end");
+      const auto byte = static_cast<uint64_t>(*next_++);
+      number |= (byte & 0x7f) << shift;
+      if (byte < 0x80) return number;
+    }
+  }
+
+  const std::byte* next_;
+  const std::byte* end_;
 };
 
 }  // namespace spinir::nir

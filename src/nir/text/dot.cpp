@@ -71,21 +71,20 @@ void add_cluster(std::string& out, const Labels& labels, const Function& functio
   Arena scratch(function.shader.memory());
   const BodyNumbering numbers(function, scratch);
   Cluster cluster(out, number, numbers);
-  std::string lines;
+  Output lines;
   InstrPrinter instrs(lines, labels, numbers, flags);
   out += concat("  subgraph cluster_", number, " {\n    label=", dot_string(labels.function(&function)), ";\n");
   for (const Block& block : function.blocks()) {
-    lines.clear();
     instrs.enter(block);
     for (const Instr& instr : block.instrs()) {
       instrs.print(instr);
-      lines += '\n';
+      lines.put("\n");
     }
     if (block.exit != Exit::fall) {
       instrs.print_exit(block);
-      lines += '\n';
+      lines.put("\n");
     }
-    cluster.node(block, lines);
+    cluster.node(block, lines.take());
     cluster.edges(block);
   }
   out += "  }\n";

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "nir/text/parser.h"
 #include "nir/validate/rules.h"
 #include "spinir/nir/text.h"
@@ -13,16 +11,7 @@ std::string spell_label(const Token& label) {
 }
 
 Parser::Parser(std::string_view source, Shader& target)
-    : shader(target), scratch(target.memory()), tokens(source, scratch) {
-  for (unsigned op = 0; op < kNumOps; ++op) ops_.emplace_back(name_of(static_cast<Op>(op)), static_cast<Op>(op));
-  std::ranges::sort(ops_);
-}
-
-std::optional<Op> Parser::find_op(std::string_view name) const {
-  const auto found = std::ranges::lower_bound(ops_, std::pair(name, Op{}));
-  return found != ops_.end() && found->first == name && found->second != Op::alias ? std::optional(found->second)
-                                                                                   : std::nullopt;
-}
+    : shader(target), scratch(target.memory()), tokens(source, scratch) {}
 
 Op Parser::op() {
   const std::string_view name = tokens.take(Token::word, "an op").text;
@@ -33,7 +22,6 @@ Op Parser::op() {
 
 void Parser::parse_shader() {
   try {
-    tokens.scan();
     while (tokens.peek().kind != Token::end) {
       declaration();
       if (tokens.on_line()) tokens.expected("the end of the line");
@@ -77,7 +65,6 @@ void Parser::declaration() {
   Mentioned<Function>& entry = function(label);
   require(!entry.item->has_body(), "this function has a body already");
   note(entry.item, label);
-  tokens.expect("{");
   parse_body(*this, *entry.item, !std::exchange(entry.is_declared, true));
 }
 

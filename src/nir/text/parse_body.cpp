@@ -21,9 +21,14 @@ const Type* type_of_shape(Shader& shader, Shape shape) {
 class BodyParser {
  public:
   BodyParser(Parser& parser, Function& function)
-      : parser_(parser), tokens_(parser.tokens), function_(function), b_(function), instrs_(parser, function) {}
+      : parser_(parser),
+        tokens_(parser.tokens),
+        function_(function),
+        b_(function),
+        instrs_(parser, function, tokens_.peek().span) {}
 
   void parse() {
+    tokens_.expect("{");
     while (!open_.empty() || !tokens_.peek().is("}")) statement();
     end_block(tokens_.take());
     if (block().exit == Exit::open) b_.jump_return();

@@ -29,17 +29,24 @@ const Type* parent_type(const Def* parent) {
 
 }  // namespace
 
+// A def takes four tokens at least, so there is room for all the numbers that print() gives out.
+InstrParser::InstrParser(Parser& parser, Function& function, size_t num_tokens)
+    : parser_(parser),
+      tokens_(parser.tokens),
+      function_(function),
+      numbered_defs_(parser.scratch.array<Def*>(num_tokens / 4)) {}
+
 Instr* InstrParser::parse(const Block& block) {
   const Token& start = tokens_.peek();
-  const Token* name = nullptr;
+  Def** named = nullptr;
   draft_ = {};
   srcs_.clear();
   words_.clear();
   if (start.kind == Token::def) tokens_.expected("a shape, such as `32` or `32x4`, ahead of the name");
   if (start.kind == Token::number || start.is("ptr")) {
     draft_.shape = shape();
-    name = &tokens_.take(Token::def, "a name such as `%1`");
-    require(!defs_[*name], "this name is taken");
+    named = &def_named(tokens_.take(Token::def, "a name such as `%1`"));
+    require(!*named, "this name is taken");
     tokens_.expect("=");
   }
   operation();
@@ -48,7 +55,7 @@ Instr* InstrParser::parse(const Block& block) {
   require(!draft_.shape.is_pointer() || draft_.names_mode, "a pointer's shape names its mode, as in `ptr.global`");
 
   Instr* instr = create();
-  if (name) defs_[*name] = instr;
+  if (named) *named = instr;
   if (instr->op == Op::phi) phis_.push_back({instr, &block, &start, parser_.scratch.copy(std::span(phi_srcs_))});
   location(*instr);
   parser_.note(instr, start);
@@ -80,8 +87,8 @@ void InstrParser::operation() {
   const bool is_intrinsic = tokens_.accept("@");
   // The names of conversions and of vec end in a size.
   const std::string_view name = tokens_.peek().text;
-  std::string_view digits = name.substr(name.find_last_not_of("0123456789") + 1);
-  const std::optional<Op> sized = parser_.find_op(name.substr(0, name.size() - digits.size()));
+  std::string_view digits = {std::find_if_not(name.rbegin(), name.rend(), is_digit).base(), name.end()};
+  const std::optional<Op> sized = digits.empty() ? std::nullopt : find_op(name.substr(0, name.size() - digits.size()));
   const bool has_suffix = sized && (sized == Op::vec || has(op_info(*sized).properties, OpProperty::conversion));
   if (has_suffix) tokens_.take();
   draft_.op = has_suffix ? *sized : parser_.op();
@@ -94,7 +101,7 @@ void InstrParser::operation() {
   switch (info.kind) {
     case OpKind::load_const: return load_const();
     case OpKind::phi: return phi();
-    case OpKind::alu: return alu(has_suffix && !digits.empty() ? std::max<unsigned>(take_size(digits), 1) : 0);
+    case OpKind::alu: return alu(has_suffix ? std::max<unsigned>(take_size(digits), 1) : 0);
     case OpKind::deref: return deref();
     case OpKind::call: return call();
     case OpKind::tex: return tex(dest_type);
@@ -106,10 +113,17 @@ void InstrParser::operation() {
   }
 }
 
+Def*& InstrParser::def_named(const Token& name) {
+  uint32_t number = 0;
+  const bool is_number = (name.text.size() == 1 || name.text[0] != '0') && read_whole(name.text, number);
+  return is_number && number < numbered_defs_.size() ? numbered_defs_[number] : other_defs_[name];
+}
+
 Def* InstrParser::find_def(const Token& name) {
   tokens_.blame(name);
-  require(defs_[name] != nullptr, "%", name.text, " is not defined here");
-  return defs_[name];
+  Def* def = def_named(name);
+  require(def != nullptr, "%", name.text, " is not defined here");
+  return def;
 }
 
 // The value that print() shows beside a constant is for the reader.
@@ -296,14 +310,13 @@ bool InstrParser::accept_index() {
     const Index index = info.indices[i];
     if (index == Index::tex_srcs || !tokens_.accept(name_of(index))) continue;
     const IndexInfo kind = index_info(index);
-    const std::string what = concat("a value of ", index);
     uint32_t& value = draft_.indices[i];
     if (kind.kind != IndexInfo::boolean) tokens_.expect("=");
     switch (kind.kind) {
       case IndexInfo::boolean: value = tokens_.accept("=") ? tokens_.scalar(1, false) : 1; break;
       case IndexInfo::op: value = static_cast<uint32_t>(parser_.op()); break;
-      case IndexInfo::enumerator: value = tokens_.choice(kind.names, what); break;
-      case IndexInfo::flags: value = tokens_.flags(kind.names, what); break;
+      case IndexInfo::enumerator: value = tokens_.choice(kind.names, "a value of this index"); break;
+      case IndexInfo::flags: value = tokens_.flags(kind.names, "a flag of this index"); break;
       case IndexInfo::number: value = index == Index::write_mask ? write_mask() : tokens_.integer(); break;
     }
     return true;

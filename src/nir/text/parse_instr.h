@@ -9,7 +9,7 @@ namespace spinir::nir::text {
 /// Reads the instructions of one function, and keeps the names of its defs, locals and blocks.
 class InstrParser {
  public:
-  InstrParser(Parser& parser, Function& function) : parser_(parser), tokens_(parser.tokens), function_(function) {}
+  InstrParser(Parser& parser, Function& function, size_t num_tokens);
 
   /// The instruction is in no block yet, but is meant for `block`.
   Instr* parse(const Block& block);
@@ -34,6 +34,7 @@ class InstrParser {
 
   Shape shape();
   void operation();
+  Def*& def_named(const Token& name);
   Def* find_def(const Token& name);
   void skip_value();
   void load_const();
@@ -56,7 +57,8 @@ class InstrParser {
   Parser& parser_;
   Tokens& tokens_;
   Function& function_;
-  LabelMap<Def*> defs_{parser_.scratch};
+  std::span<Def*> numbered_defs_;
+  LabelMap<Def*> other_defs_{parser_.scratch};
   LabelMap<Variable*> locals_{parser_.scratch};
   LabelMap<const Block*> blocks_{parser_.scratch};
   Vector<Phi> phis_{&parser_.scratch};

@@ -25,7 +25,7 @@ class Parser::Nesting {
 void Parser::declare_type() {
   const Token& label = tokens.take_label("a type's name");
   require(!types_[label], "this type is declared already");
-  require(label.kind == Token::string || label.suffix != 0 || !read_type_word(label.text), "this type is built in");
+  require(!label.is_plain || !read_type_word(label.text), "this type is built in");
   tokens.expect("=");
   const Type* declared = tokens.accept("struct") ? new_type({TypeKind::struct_}, label.text) : type();
   types_[label] = declared;
@@ -34,11 +34,12 @@ void Parser::declare_type() {
 const Type* Parser::type() {
   const Nesting nesting(*this);
   const Token& label = tokens.take_label("a type");
-  if (label.kind == Token::word && label.suffix == 0) {
+  if (label.is_plain) {
     if (const auto word = read_type_word(label.text)) return dimensions(new_type(*word, ""));
   }
-  if (!types_[label]) fail(ErrorCode::invalid, "there is no type ", spell_label(label));
-  return dimensions(types_[label]);
+  const Type* declared = types_[label];
+  if (!declared) fail(ErrorCode::invalid, "there is no type ", spell_label(label));
+  return dimensions(declared);
 }
 
 const Type* Parser::intern(const Type& sketch) {
@@ -47,6 +48,8 @@ const Type* Parser::intern(const Type& sketch) {
 }
 
 const Type* Parser::new_type(const TypeWord& word, std::string_view struct_name) {
+  if ((word.kind == TypeKind::scalar || word.kind == TypeKind::vector) && !tokens.peek().is("<"))
+    return vector_type(word.base, word.length);
   Type sketch{.kind = word.kind, .base = word.base, .length = {word.length}, .name = struct_name};
   Vector<Attribute> attributes(&scratch);
   Vector<Member> list(&scratch);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "nir/text/tokens.h"
@@ -14,10 +15,11 @@ class LabelMap {
   explicit LabelMap(Arena& arena) : values_(&arena) {}
 
   /// The empty value if the label is new.
-  Value& operator[](const Token& label) { return values_[{label.text, label.suffix}]; }
+  Value& operator[](const Token& label) { return values_[{label.suffix, label.text.size(), label.text}]; }
 
  private:
-  std::pmr::map<std::pair<std::string_view, uint32_t>, Value> values_;
+  // The numbers come first, and settle most comparisons.
+  std::pmr::map<std::tuple<uint32_t, size_t, std::string_view>, Value> values_;
 };
 
 /// A label as it was written, for messages.
@@ -47,7 +49,6 @@ class Parser {
   /// The name or number of a member of `type`.
   uint32_t member(const Type* type);
   Op op();
-  std::optional<Op> find_op(std::string_view name) const;
 
   /// Remembers where to point if the validator faults `item`.
   void note(const void* item, const Token& token) { places_.emplace_back(item, &token); }
@@ -91,14 +92,13 @@ class Parser {
   LabelMap<Mentioned<Variable>> globals_{scratch};
   LabelMap<Mentioned<Function>> functions_{scratch};
   std::pmr::map<std::pair<const Type*, std::string_view>, uint32_t> members_{&scratch};
-  Vector<std::pair<std::string_view, Op>> ops_{&scratch};  // Sorted.
   Vector<std::pair<const bool*, const Token*>> mentions_{&scratch};
   Vector<std::pair<const void*, const Token*>> places_{&scratch};
   unsigned nesting_ = 0;
   bool has_declarations_ = false;
 };
 
-/// Reads the body of a function, after its `{`. With `infers_signature` it also works out the parameters and result.
+/// Reads the body of a function, from its `{`. With `infers_signature` it also works out the parameters and result.
 void parse_body(Parser& parser, Function& function, bool infers_signature);
 
 }  // namespace spinir::nir::text

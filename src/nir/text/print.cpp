@@ -57,7 +57,7 @@ std::string declaration(const Labels& labels, const EntryPoint& entry) {
 
 class BodyPrinter {
  public:
-  BodyPrinter(std::string& out, const Labels& labels, const Function& function, InstrFlags float_flags, Arena& scratch)
+  BodyPrinter(Output& out, const Labels& labels, const Function& function, InstrFlags float_flags, Arena& scratch)
       : out_(out),
         labels_(labels),
         function_(function),
@@ -67,7 +67,7 @@ class BodyPrinter {
 
   void print() {
     find_named_constructs();
-    out_ += concat("\nimpl ", labels_.function(&function_), " {\n");
+    out_.put("\nimpl ", labels_.function(&function_), " {\n");
     for (const Variable* local : function_.locals) start_line(declaration(labels_, *local));
     for (const Block& block : function_.blocks()) {
       if (block.parent && block.parent->arms[block.arm] == &block) {
@@ -77,7 +77,7 @@ class BodyPrinter {
       }
       print_block(block);
     }
-    out_ += "}\n";
+    out_.put("}\n");
   }
 
  private:
@@ -104,40 +104,41 @@ class BodyPrinter {
     }
   }
 
-  void start_line(std::string_view text = "") {
-    out_.append(4 * std::min(depth_, kDeepestIndent), ' ');
-    out_ += text;
+  template <class... Parts>
+  void start_line(const Parts&... parts) {
+    for (size_t left = std::min(depth_, kDeepestIndent); left != 0; --left) out_.put("    ");
+    out_.put(parts...);
   }
 
   void print_block(const Block& block) {
-    start_line(concat("block b", numbers_.of(&block), ":"));
+    start_line("block b", numbers_.of(&block), ":");
     if (block.num_preds > 1) {
-      out_ += "  // preds:";
-      for (const uint32_t slot : numbers_.sorted_slots(block)) out_ += concat(" b", numbers_.of(block.preds()[slot]));
+      out_.put("  // preds:");
+      for (const uint32_t slot : numbers_.sorted_slots(block)) out_.put(" b", numbers_.of(block.preds()[slot]));
     }
-    out_ += '\n';
+    out_.put("\n");
     instrs_.enter(block);
     for (const Instr& instr : block.instrs()) {
       start_line();
       instrs_.print(instr);
       print_location(function_.location(instr));
-      out_ += '\n';
+      out_.put("\n");
     }
     if (block.exit != Exit::fall) print_exit(block);
   }
 
   void print_location(const Location& where) {
     if ((where.file | where.line | where.column) != 0)
-      out_ += concat(" at ", labels_.file(where.file), ":", where.line, ":", where.column);
-    if (where.word_offset != 0) out_ += concat(" word ", where.word_offset);
+      out_.put(" at ", labels_.file(where.file), ":", where.line, ":", where.column);
+    if (where.word_offset != 0) out_.put(" word ", where.word_offset);
   }
 
   void print_exit(const Block& block) {
     start_line();
     instrs_.print_exit(block);
-    if (needs_target(block)) out_ += concat(" c", numbers_.of(block.target->head));
+    if (needs_target(block)) out_.put(" c", numbers_.of(block.target->head));
     if (block.exit == Exit::enter) open(*block.target);
-    out_ += '\n';
+    out_.put("\n");
   }
 
   void open(const Construct& construct) {
@@ -148,8 +149,8 @@ class BodyPrinter {
       hints.add(static_cast<Control>(valued), "=", value);
       valued &= valued - 1;
     }
-    if (state(construct).is_named) out_ += concat(" as c", numbers_.of(construct.head));
-    out_ += hints.in_parens() + " {";
+    if (state(construct).is_named) out_.put(" as c", numbers_.of(construct.head));
+    out_.put(hints.in_parens(), " {");
     state(construct).unprinted_cases = numbers_.sorted_cases(construct);
     ++depth_;
   }
@@ -167,7 +168,7 @@ class BodyPrinter {
     auto& cases = state(construct).unprinted_cases;
     for (; !cases.empty() && cases[0].arm == arm; cases = cases.subspan(1)) values.add(cases[0].value);
     const bool is_default = arm + 1 == construct.arms.size();
-    start_line(concat(is_default ? "default" : "case", values.within(" ", ""), " {\n"));
+    start_line(is_default ? "default" : "case", values.within(" ", ""), " {\n");
     ++depth_;
   }
 
@@ -181,7 +182,7 @@ class BodyPrinter {
     start_line(text);
   }
 
-  std::string& out_;
+  Output& out_;
   const Labels& labels_;
   const Function& function_;
   BodyNumbering numbers_;
@@ -208,29 +209,30 @@ std::string print(const Shader& shader) {
   Arena scratch(shader.memory());
   const text::Labels labels(shader, scratch);
   const InstrFlags float_flags = text::commonest_float_flags(shader);
-  std::string out = text::header(shader, float_flags);
+  text::Output out;
+  out.put(text::header(shader, float_flags));
   for (uint32_t i = 0; i < shader.files.size(); ++i) {
     text::List list;
     text::Labels::add_long_name(list, shader.files[i]);
-    out += concat("decl_file ", labels.file(i + 1), list.in_parens(), "\n");
+    out.put("decl_file ", labels.file(i + 1), list.in_parens(), "\n");
   }
-  out += labels.declarations();
-  for (const Variable* variable : shader.variables) out += text::declaration(labels, *variable);
-  for (const Function* function : shader.functions) out += text::declaration(labels, *function);
-  for (const EntryPoint* entry : shader.entry_points) out += text::declaration(labels, *entry);
+  out.put(labels.declarations());
+  for (const Variable* variable : shader.variables) out.put(text::declaration(labels, *variable));
+  for (const Function* function : shader.functions) out.put(text::declaration(labels, *function));
+  for (const EntryPoint* entry : shader.entry_points) out.put(text::declaration(labels, *entry));
   for (const Function* function : shader.functions) {
     if (function->has_body()) text::BodyPrinter(out, labels, *function, float_flags, scratch).print();
   }
-  return out;
+  return out.take();
 }
 
 std::string print(const Function& function, const Instr& instr) {
   Arena scratch(function.shader.memory());
   const BodyNumbering numbers(function, scratch);
   const text::Spelling plain;
-  std::string out;
+  text::Output out;
   text::InstrPrinter(out, plain, numbers, InstrFlags::none).print(instr);
-  return out;
+  return out.take();
 }
 
 }  // namespace spinir::nir

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "nir/eval/float_format.h"
 #include "nir/validate/rules.h"
 #include "spinir/nir/evaluate.h"
 #include "spinir/nir/views.h"
@@ -13,21 +14,10 @@ namespace {
 
 // Defs have no type, so this is a guess, for the reader only: integers seldom have the bits of an everyday float.
 bool looks_like_float(uint64_t value, unsigned bits) {
-  if (bits < 16) return false;
+  // Small integers are denormals.
+  if (bits < 16 || value >> float_format(bits).fraction_bits == 0) return false;
   const double magnitude = std::abs(decode_float(value, bits));
   return magnitude > (bits == 16 ? 1e-4 : 1e-20) && magnitude < 1e20;
-}
-
-std::string spell_swizzle(const Instr& alu, unsigned i) {
-  const unsigned count = alu.components_read(i);
-  const unsigned available = alu.src(i)->num_components();
-  if (count == available && alu.swizzle(i) == Swizzle::identity().first(count)) return "";
-  std::string text = ".";
-  for (unsigned c = 0; c < count; ++c) {
-    const unsigned component = alu.swizzle(i)[c];
-    text += component < available ? component_letters(available)[component] : '?';
-  }
-  return text;
 }
 
 void add_write_mask(List& list, const Instr& store, uint32_t mask) {
@@ -87,12 +77,7 @@ void InstrPrinter::enter(const Block& block) {
 }
 
 void InstrPrinter::print(const Instr& instr) {
-  if (!instr.shape.empty()) {
-    // A deref names its mode beside its type.
-    put(instr.is_deref() ? "ptr" : concat(instr.shape), " ");
-    print_def(&instr);
-    put(" = ");
-  }
+  if (!instr.shape.empty()) print_result(instr);
   switch (instr.kind()) {
     case OpKind::load_const: print_load_const(instr); break;
     case OpKind::phi: print_phi(instr); break;
@@ -102,113 +87,147 @@ void InstrPrinter::print(const Instr& instr) {
     case OpKind::tex: print_tex(instr.as<Tex>()); break;
     case OpKind::intrinsic: print_intrinsic(instr); break;
     case OpKind::undef:
-    case OpKind::alias: put(instr.op); break;
+    case OpKind::alias: out_.put(instr.op); break;
   }
   List list;
   add_refs(list, instr);
   add_indices(list, instr);
   add_flags(list, instr);
-  put(list.in_parens());
+  if (!list.text.empty()) out_.put(" (", list.text, ")");
 }
 
 void InstrPrinter::print_exit(const Block& block) {
-  put(block.exit == Exit::enter ? name_of(block.target->kind) : name_of(block.exit), block.operand ? " " : "");
+  out_.put(block.exit == Exit::enter ? name_of(block.target->kind) : name_of(block.exit), block.operand ? " " : "");
   if (block.operand) print_src(block.operand);
+}
+
+void InstrPrinter::print_result(const Instr& instr) {
+  // A deref names its mode beside its type.
+  if (instr.is_deref()) {
+    out_.put("ptr");
+  } else if (instr.shape.is_pointer() || instr.num_components() > 1) {
+    out_.put(concat(instr.shape));
+  } else {
+    out_.put(instr.bit_size());
+  }
+  out_.put(" ");
+  print_def(&instr);
+  out_.put(" = ");
 }
 
 void InstrPrinter::print_def(const Def* def) {
   const uint32_t number = numbers_.of(def);
-  put("%", number == BodyNumbering::kNone ? "?" : concat(number));
+  if (number == BodyNumbering::kNone) return out_.put("%?");
+  out_.put("%", number);
 }
 
-void InstrPrinter::print_src(const Def* def, std::string_view swizzle) {
+void InstrPrinter::print_value(const Def* def) {
+  if (const auto value = def ? def->as_constant() : std::nullopt) out_.put(" (", spell_hex(*value), ")");
+}
+
+void InstrPrinter::print_src(const Def* def) {
   print_def(def);
-  put(swizzle);
-  if (const auto value = def ? def->as_constant() : std::nullopt) put(" (", spell_hex(*value), ")");
+  print_value(def);
+}
+
+void InstrPrinter::print_swizzle(const Instr& alu, unsigned i) {
+  const unsigned count = alu.components_read(i);
+  const unsigned available = alu.src(i)->num_components();
+  if (count == available && alu.swizzle(i) == Swizzle::identity().first(count)) return;
+  out_.put(".");
+  for (unsigned c = 0; c < count; ++c) {
+    const unsigned component = alu.swizzle(i)[c];
+    out_.put(component < available ? component_letters(available).substr(component, 1) : "?");
+  }
 }
 
 void InstrPrinter::print_srcs(const Instr& instr) {
   for (unsigned i = 0; i < instr.num_srcs; ++i) {
-    put(i == 0 ? "" : ", ");
-    print_src(instr.src(i), instr.kind() == OpKind::alu ? spell_swizzle(instr, i) : "");
+    if (i != 0) out_.put(", ");
+    print_def(instr.src(i));
+    if (instr.kind() == OpKind::alu) print_swizzle(instr, i);
+    print_value(instr.src(i));
   }
 }
 
 void InstrPrinter::print_load_const(const Instr& instr) {
   const unsigned bits = instr.bit_size();
-  List list;
+  out_.put("load_const");
+  std::string_view separator = " (";
   for (const uint64_t value : instr.payload()) {
+    out_.put(std::exchange(separator, ", "));
     if (bits == 1) {
-      list.add(value != 0 ? "true" : "false");
+      out_.put(value != 0 ? "true" : "false");
     } else {
-      list.add(spell_hex(value, bits / 4), looks_like_float(value, bits) ? " = " + spell_float(value, bits) : "");
+      out_.put(spell_hex(value, bits / 4));
+      if (looks_like_float(value, bits)) out_.put(" = ", spell_float(value, bits));
     }
   }
-  put("load_const", list.in_parens());
+  out_.put(")");
 }
 
 void InstrPrinter::print_phi(const Instr& phi) {
-  put("phi ");
+  out_.put("phi ");
   if (slots_.size() != phi.num_srcs || preds_.size() != phi.num_srcs) return print_srcs(phi);
   for (const uint32_t slot : slots_) {
-    put(slot == slots_[0] ? "b" : ", b", numbers_.of(preds_[slot]), ": ");
+    out_.put(slot == slots_[0] ? "b" : ", b", numbers_.of(preds_[slot]), ": ");
     print_src(phi.src(slot));
   }
 }
 
 void InstrPrinter::print_alu(const Instr& alu) {
-  put(alu.op);
-  if (alu.op == Op::vec) put(alu.num_components());
-  if (alu.is(OpProperty::conversion)) put(alu.bit_size());
-  put(" ");
+  out_.put(alu.op);
+  if (alu.op == Op::vec) out_.put(alu.num_components());
+  if (alu.is(OpProperty::conversion)) out_.put(alu.bit_size());
+  out_.put(" ");
   print_srcs(alu);
 }
 
 void InstrPrinter::print_deref(const Instr& deref) {
   const std::string type = spelling_.type(deref.type());
-  put(deref.op, " ");
+  out_.put(deref.op, " ");
   if (deref.op == Op::deref_var) {
-    put("&", spelling_.variable(deref.as<DerefVar>().variable()));
+    out_.put("&", spelling_.variable(deref.as<DerefVar>().variable()));
   } else if (deref.op == Op::deref_struct) {
     const Def* parent = deref.src(0);
     const uint32_t member = deref.as<DerefStruct>().member();
-    put("&");
+    out_.put("&");
     print_def(parent);
-    put("->", parent->is_deref() ? spelling_.member(parent->type(), member) : concat(member));
+    out_.put("->", parent->is_deref() ? spelling_.member(parent->type(), member) : concat(member));
   } else if (deref.op == Op::deref_array || deref.op == Op::deref_ptr_as_array) {
-    put(deref.op == Op::deref_array ? "&(*" : "&(");
+    out_.put(deref.op == Op::deref_array ? "&(*" : "&(");
     print_def(deref.src(0));
-    put(")[");
+    out_.put(")[");
     print_src(deref.src(1));
-    put("]");
+    out_.put("]");
   } else {
-    if (deref.op == Op::deref_cast) put("(", type, " *)");
+    if (deref.op == Op::deref_cast) out_.put("(", type, " *)");
     print_srcs(deref);
   }
-  put(" (", deref.mode(), " ", type, ")");
+  out_.put(" (", deref.mode(), " ", type, ")");
 }
 
 void InstrPrinter::print_call(const Instr& call) {
-  put("call ", spelling_.function(callee_of(call)), call.num_srcs != 0 ? " " : "");
+  out_.put("call ", spelling_.function(callee_of(call)), call.num_srcs != 0 ? " " : "");
   print_srcs(call);
 }
 
 void InstrPrinter::print_tex(const Tex& tex) {
-  put("(", tex.dest_type(), ")", tex.op);
+  out_.put("(", tex.dest_type(), ")", tex.op);
   auto kinds = static_cast<uint32_t>(tex.tex_srcs());
   for (unsigned i = 0; i < tex.num_srcs; ++i, kinds &= kinds - 1) {
-    put(i == 0 ? " " : ", ");
+    out_.put(i == 0 ? " " : ", ");
     print_src(tex.src(i));
-    put(" (", static_cast<TexSrc>(kinds), ")");
+    out_.put(" (", static_cast<TexSrc>(kinds), ")");
   }
 }
 
 void InstrPrinter::print_intrinsic(const Instr& instr) {
-  put("@", instr.op);
+  out_.put("@", instr.op);
   if (instr.num_srcs == 0) return;
-  put(" (");
+  out_.put(" (");
   print_srcs(instr);
-  put(")");
+  out_.put(")");
 }
 
 void InstrPrinter::add_refs(List& list, const Instr& instr) const {

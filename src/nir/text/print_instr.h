@@ -1,7 +1,6 @@
 #pragma once
 
-#include <string>
-
+#include "nir/text/output.h"
 #include "nir/text/spelling.h"
 
 namespace spinir::nir::text {
@@ -12,7 +11,7 @@ InstrFlags commonest_float_flags(const Shader& shader);
 /// Appends the instructions of one function to a text, without indentation, location or line end.
 class InstrPrinter {
  public:
-  InstrPrinter(std::string& out, const Spelling& spelling, const BodyNumbering& numbers, InstrFlags float_flags)
+  InstrPrinter(Output& out, const Spelling& spelling, const BodyNumbering& numbers, InstrFlags float_flags)
       : out_(out), spelling_(spelling), numbers_(numbers), float_flags_(float_flags) {}
 
   /// Call it ahead of a block's phis, so that they name their predecessors.
@@ -22,14 +21,12 @@ class InstrPrinter {
   void print_exit(const Block& block);
 
  private:
-  template <class... Parts>
-  void put(const Parts&... parts) {
-    (append(out_, parts), ...);
-  }
-
+  void print_result(const Instr& instr);
   void print_def(const Def* def);
   /// A def as an operand, with its value if it is a scalar constant.
-  void print_src(const Def* def, std::string_view swizzle = "");
+  void print_src(const Def* def);
+  void print_value(const Def* def);
+  void print_swizzle(const Instr& alu, unsigned i);
   void print_srcs(const Instr& instr);
   void print_load_const(const Instr& instr);
   void print_phi(const Instr& phi);
@@ -41,7 +38,7 @@ class InstrPrinter {
   void add_refs(List& list, const Instr& instr) const;
   void add_flags(List& list, const Instr& instr) const;
 
-  std::string& out_;
+  Output& out_;
   const Spelling& spelling_;
   const BodyNumbering& numbers_;
   InstrFlags float_flags_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 
@@ -40,10 +41,11 @@ std::string spell_flags(uint32_t bits, std::span<const char* const> names) {
 }
 
 std::string spell_hex(uint64_t value, unsigned min_digits) {
-  std::array<char, 16> digits{};
-  const size_t count = std::to_chars(digits.data(), digits.data() + digits.size(), value, 16).ptr - digits.data();
-  return concat("0x", std::string(std::max<size_t>(min_digits, count) - count, '0'),
-                std::string_view(digits.data(), count));
+  const size_t digits = (std::bit_width(value | 1) + 3) / 4;
+  std::string text(2 + std::max<size_t>(min_digits, digits), '0');
+  text[1] = 'x';
+  std::to_chars(text.data() + text.size() - digits, text.data() + text.size(), value, 16);
+  return text;
 }
 
 std::string spell_float(uint64_t value, unsigned bits) {

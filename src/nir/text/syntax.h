@@ -1,5 +1,6 @@
 #pragma once
 
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -23,11 +24,22 @@ constexpr bool is_word_char(char c) {
   return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
 }
 
+constexpr bool is_hex(std::string_view number) { return number.starts_with("0x") || number.starts_with("-0x"); }
+
+/// Whether all of the text is a number that fits.
+template <class Number, class... Base>
+bool read_whole(std::string_view text, Number& number, Base... base) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base...);
+  return error == std::errc{} && end == text.data() + text.size();
+}
+
 constexpr std::string_view component_letters(unsigned components) {
   return components <= 4 ? "xyzw" : "abcdefghijklmnop";
 }
 
 std::optional<unsigned> find_name(std::span<const char* const> names, std::string_view name);
+/// An alias has no name in the text.
+std::optional<Op> find_op(std::string_view name);
 
 /// In double quotes, with a backslash before `"` and `\`, and `\n`, `\t` or `\xNN` for all but printable ASCII.
 std::string quoted(std::string_view text);

@@ -4,41 +4,40 @@
 #include <optional>
 #include <string_view>
 
+#include "nir/text/scanner.h"
 #include "nir/text/syntax.h"
 
 namespace spinir::nir::text {
-
-struct Token {
-  enum Kind : uint8_t { end, word, number, string, def, mark };
-
-  bool is(std::string_view spelling) const { return (kind == word || kind == mark) && suffix == 0 && text == spelling; }
-  bool is_label() const { return kind == word || kind == string; }
-
-  std::string_view text;  ///< A string is without its quotes and escapes, and a def without its `%`.
-  uint32_t offset = 0;
-  uint32_t suffix = 0;  ///< One more than the N of a label that ends in `#N`.
-  uint32_t span = 0;    ///< From a `{`, how many tokens ahead its `}` is.
-  Kind kind = end;
-  bool starts_line = false;
-};
 
 /// A text as tokens, and a place among them. Whatever is wrong throws, and locate() then says where.
 class Tokens {
  public:
   Tokens(std::string_view source, Arena& scratch);
 
-  /// Splits the text. It comes before all else.
-  void scan();
-
-  const Token& peek(size_t ahead = 0) const { return tokens_[std::min(next_ + ahead, tokens_.size() - 1)]; }
+  const Token& peek(size_t ahead = 0) const {
+    return *(ahead == 0 ? next_ : next_ + std::min<size_t>(ahead, &tokens_.back() - next_));
+  }
   /// Whether the line has more.
   bool on_line() const { return !peek().starts_line; }
-  const Token& take();
-  const Token& take(Token::Kind kind, std::string_view what);
+  const Token& take() {
+    blame(*next_);
+    return next_->kind == Token::end ? *next_ : *next_++;
+  }
+  const Token& take(Token::Kind kind, std::string_view what) {
+    if (peek().kind != kind) expected(what);
+    return take();
+  }
   const Token& take_label(std::string_view what);
-  bool accept(std::string_view spelling);
-  bool accept_on_line(std::string_view spelling) { return on_line() && accept(spelling); }
-  void expect(std::string_view spelling);
+  // Inlined, these compare with a literal in a few instructions.
+  [[gnu::always_inline]] bool accept(std::string_view spelling) {
+    if (!peek().is(spelling)) return false;
+    blame(*next_++);
+    return true;
+  }
+  [[gnu::always_inline]] bool accept_on_line(std::string_view spelling) { return on_line() && accept(spelling); }
+  [[gnu::always_inline]] void expect(std::string_view spelling) {
+    if (!accept(spelling)) expected_exactly(spelling);
+  }
   [[noreturn]] void expected(std::string_view what);
 
   /// A decimal or hexadecimal integer that fits the bits, with or without a sign.
@@ -89,22 +88,15 @@ class Tokens {
 
   /// Errors point at the last token taken, or at the one given here since.
   void blame(const Token& token) { blamed_ = token.offset; }
-  void locate(Error& error) const;
+  void locate(Error& error) const { text::locate(error, source_, blamed_); }
 
  private:
   std::optional<unsigned> accept_name(std::span<const char* const> names);
-  bool skip_space();
-  Token scan_token();
-  std::string_view scan_word(bool is_number);
-  std::string_view scan_string();
-  char scan_escape();
-  char at(size_t ahead = 0) const { return position_ + ahead < source_.size() ? source_[position_ + ahead] : '\0'; }
+  [[noreturn]] void expected_exactly(std::string_view spelling);
 
   std::string_view source_;
-  Arena& scratch_;
   Vector<Token> tokens_;
-  size_t position_ = 0;
-  size_t next_ = 0;
+  const Token* next_ = tokens_.data();
   size_t blamed_ = 0;
 };
 

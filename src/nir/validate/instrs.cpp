@@ -9,6 +9,10 @@
 namespace spinir::nir {
 namespace {
 
+// std::has_single_bit counts bits, which is a library call on x86-64's baseline.
+bool has_one_bit_at_most(uint32_t value) { return (value & (value - 1)) == 0; }
+bool is_bit_size(unsigned bits) { return bits == 1 || (bits >= 8 && has_one_bit_at_most(bits)); }
+
 bool is_alu_op(uint32_t op) { return op < kNumOps && op_info(static_cast<Op>(op)).kind == OpKind::alu; }
 
 void check_index(Index index, uint32_t value) {
@@ -19,7 +23,7 @@ void check_index(Index index, uint32_t value) {
                     (info.kind == IndexInfo::flags && uint64_t{value} >> info.names.size() == 0);
   require(fits, "the ", index, " is out of range");
   if (index == Index::align || index == Index::src_align || index == Index::cluster_size)
-    require(value == 0 || std::has_single_bit(value), "the ", index, " must be a power of two");
+    require(has_one_bit_at_most(value), "the ", index, " must be a power of two");
 }
 
 bool takes_booleans(Op op) {
@@ -115,8 +119,7 @@ void check_deref(const Instr& deref) {
 }  // namespace
 
 void check_shape(Shape shape) {
-  const bool is_value = shape.components <= kMaxComponents && std::has_single_bit(shape.bits) &&
-                        (shape.bits == 1 || shape.bits >= 8) && !shape.empty();
+  const bool is_value = shape.components <= kMaxComponents && is_bit_size(shape.bits) && !shape.empty();
   const bool is_pointer = shape.components == 1 && static_cast<unsigned>(shape.mode()) < kNumModes;
   require(shape == Shape{} || (shape.is_pointer() ? is_pointer : is_value), "no value has ", shape.components,
           " components of ", shape.bits, " bits");
@@ -133,8 +136,8 @@ void check_layout(const Instr& instr) {
           " sources, not ", instr.num_srcs);
   require(instr.payload_words == payload_words(instr.op, instr.shape, instr.num_srcs), instr.op,
           " has a payload of the wrong size");
-  check_flags(instr.flags, "instruction");
-  check_enum(instr.rounding, "rounding");
+  if (instr.flags != InstrFlags::none) check_flags(instr.flags, "instruction");
+  if (instr.rounding != Rounding::none) check_enum(instr.rounding, "rounding");
   for (const Def* src : instr.srcs()) require(src != nullptr, "a source of ", instr.op, " is missing");
   for (unsigned i = 0; i < info.num_refs; ++i) require(instr.refs()[i] != nullptr, instr.op, " needs a ", info.refs[i]);
   for (unsigned i = 0; i < info.num_indices; ++i) check_index(info.indices[i], instr.indices()[i]);

@@ -31,13 +31,15 @@ void check_reduction(const Instr& instr, Op op) {
 }
 
 // The rules that go with an index, whatever the op.
-void check_indices(const Function& function, const Instr& instr) {
-  if (const uint32_t* mask = instr.find(Index::write_mask))
-    require(*mask <= bit_mask(stored_value(instr)->num_components()), "the write mask is wider than the value");
-  if (const uint32_t* op = instr.find(Index::atomic_op)) check_atomic_op(instr, static_cast<AtomicOp>(*op));
-  if (const uint32_t* op = instr.find(Index::reduction_op)) check_reduction(instr, static_cast<Op>(*op));
-  if (const uint32_t* index = instr.find(Index::param_idx))
-    require(instr.op != Op::load_param || *index < function.params.size(), "the function has no parameter ", *index);
+void check_indices(const Instr& instr) {
+  for (unsigned i = 0; i < instr.info().num_indices; ++i) {
+    const Index index = instr.info().indices[i];
+    const uint32_t value = instr.indices()[i];
+    if (index == Index::write_mask)
+      require(value <= bit_mask(stored_value(instr)->num_components()), "the write mask is wider than the value");
+    if (index == Index::atomic_op) check_atomic_op(instr, static_cast<AtomicOp>(value));
+    if (index == Index::reduction_op) check_reduction(instr, static_cast<Op>(value));
+  }
 }
 
 void check_memory(TypeTable& types, const Instr& instr) {
@@ -103,6 +105,7 @@ void check_payloads(const Instr& instr) {
 
 void check_values(const Function& function, const Instr& instr) {
   if (const auto* load = instr.try_as<LoadParam>()) {
+    require(load->param_idx() < function.params.size(), "the function has no parameter ", load->param_idx());
     const Type* type = function.params[load->param_idx()].type;
     require(instr.shape == type->shape, "the parameter has the type ", type);
   } else if (const auto* spec = instr.try_as<LoadSpecConstant>()) {
@@ -119,7 +122,7 @@ void check_values(const Function& function, const Instr& instr) {
 }  // namespace
 
 void check_intrinsic(const Function& function, const Instr& instr) {
-  check_indices(function, instr);
+  check_indices(instr);
   check_values(function, instr);
   check_memory(function.shader.types, instr);
   check_rays(instr);

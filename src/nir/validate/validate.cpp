@@ -252,7 +252,7 @@ class Validator {
       } else if constexpr (std::is_same_v<Ref, Function>) {
         require(is_listed(ref), "a callee is not in the shader");
       } else {
-        check_node(ref);
+        if (!nodes_[ref]) check_node(ref);
       }
     });
   }

@@ -2,7 +2,7 @@ opencl_environment = {'OCL_ICD_VENDORS': opencl_dir + '/'}
 opencl_test = executable(
   'opencl-test',
   files('memory_test.cpp', 'programs_test.cpp', 'queues_test.cpp'),
-  dependencies: [opencl_loader_dep, gtest_dep, threads_dep],
+  dependencies: [opencl_loader_dep, gtest_dep, spirv_tools_dep, threads_dep],
   override_options: quick_to_build,
 )
 foreach name, devices : {'opencl': 'interp', 'opencl-all-devices': ''}

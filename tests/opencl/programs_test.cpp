@@ -1,4 +1,5 @@
 #include <array>
+#include <spirv-tools/libspirv.hpp>
 
 #include "session.h"
 
@@ -88,6 +89,21 @@ TEST_F(Programs, TheChosenGroupsDivideTheRange) {
   cl_kernel kernel = make_kernel("kernel void test(global int* out) { out[get_global_id(0)] = get_local_size(0); }");
   for (const auto& [size, local] : {std::pair(7, 7), {257, 1}, {750, 250}, {896, 224}, {1024, 256}})
     EXPECT_EQ(result_of(kernel, size), Ints(size, local));
+}
+
+TEST_F(Programs, RequiredGroupsMustFitTheDevice) {
+  const std::string before = R"(OpCapability Addresses  OpCapability Kernel  OpCapability SubgroupDispatch
+    OpMemoryModel Physical64 OpenCL  OpEntryPoint Kernel %test "test"  OpExecutionMode %test )";
+  const char* after = R"( %void = OpTypeVoid  %type = OpTypeFunction %void
+    %test = OpFunction %void None %type  %start = OpLabel  OpReturn  OpFunctionEnd)";
+  // Each count of invocations is 0 once it has overflowed.
+  for (const char* mode : {"LocalSize 4194304 2097152 2097152", "SubgroupsPerWorkgroup 2147483648"}) {
+    std::vector<uint32_t> il;
+    ASSERT_TRUE(spvtools::SpirvTools(SPV_ENV_UNIVERSAL_1_2).Assemble(before + mode + after, &il));
+    cl_program program = make(clCreateProgramWithIL, context, il.data(), il.size() * sizeof(uint32_t));
+    ok(clBuildProgram(keep(program, clReleaseProgram), 1, &device, "-cl-uniform-work-group-size", nullptr, nullptr));
+    EXPECT_EQ(launch(queue, kernel_of(program), 1), CL_INVALID_WORK_ITEM_SIZE) << mode;
+  }
 }
 
 TEST_F(Programs, ArgumentsAreCheckedAndCopiedAtEnqueue) {

@@ -25,21 +25,6 @@ uint32_t best_divisor(uint64_t size, uint32_t most, uint32_t unit) {
   return divisor;
 }
 
-/// The groups are always uniform, since a kernel may well assume that when the application gave no size.
-Extent choose_local_size(const Grid& grid, const clc::Kernel& kernel, const pipe::DeviceInfo& device,
-                         const pipe::Shader::EntryInfo& entry) {
-  if (kernel.required_size) return *kernel.required_size;
-  if (kernel.required_subgroups != 0) return {kernel.required_subgroups * entry.subgroup_size, 1, 1};
-  Extent local{};
-  uint32_t room = std::min(entry.max_invocations, kUsualInvocations);
-  for (unsigned i = 0; i < 3; ++i) {
-    local[i] =
-        best_divisor(grid.size[i], std::min(room, device.max_workgroup_size[i]), i == 0 ? entry.subgroup_size : 1);
-    room /= local[i];
-  }
-  return local;
-}
-
 Extent checked_local_size(std::span<const size_t> sizes, const pipe::DeviceInfo& device,
                           const pipe::Shader::EntryInfo& entry) {
   Extent local = {1, 1, 1};
@@ -52,9 +37,28 @@ Extent checked_local_size(std::span<const size_t> sizes, const pipe::DeviceInfo&
   return local;
 }
 
+/// The groups are always uniform, since a kernel may well assume that when the application gave no size.
+Extent choose_local_size(const Grid& grid, const clc::Kernel& kernel, const pipe::DeviceInfo& device,
+                         const pipe::Shader::EntryInfo& entry) {
+  if (kernel.required_size) {
+    const auto [width, height, depth] = *kernel.required_size;
+    return checked_local_size(std::array<size_t, 3>{width, height, depth}, device, entry);
+  }
+  if (kernel.required_subgroups != 0)
+    return checked_local_size(std::array{size_t{kernel.required_subgroups} * entry.subgroup_size}, device, entry);
+  Extent local{};
+  uint32_t room = std::min(entry.max_invocations, kUsualInvocations);
+  for (unsigned i = 0; i < 3; ++i) {
+    local[i] =
+        best_divisor(grid.size[i], std::min(room, device.max_workgroup_size[i]), i == 0 ? entry.subgroup_size : 1);
+    room /= local[i];
+  }
+  return local;
+}
+
 void check_groups(const Grid& grid, const clc::Kernel& kernel, const pipe::Shader::EntryInfo& entry) {
   const uint64_t items = volume(grid.local);
-  bool is_valid = kernel.required_size.value_or(grid.local) == grid.local && items <= entry.max_invocations;
+  bool is_valid = kernel.required_size.value_or(grid.local) == grid.local;
   if (kernel.required_subgroups != 0) is_valid &= (items - 1) / entry.subgroup_size + 1 == kernel.required_subgroups;
   for (unsigned i = 0; kernel.uniform_work_groups && i < 3; ++i) is_valid &= grid.size[i] % grid.local[i] == 0;
   check(is_valid, CL_INVALID_WORK_GROUP_SIZE);

@@ -136,7 +136,8 @@ TEST_F(Compiler, TheCacheNeedsNoTools) {
 TEST_F(Compiler, TheCacheNoticesIncludedFiles) {
   for (const int value : {1, 2}) {
     test::write_file(directory + "/n.h", concat("#define N ", value));
-    EXPECT_EQ(run({compile(storing("N", "#include <n.h>"), concat("-I \"", directory, "\""))}), Values{value});
+    for (const char* line : {"#include <n.h>", "#/**/import <n.h>"})
+      EXPECT_EQ(run({compile(storing("N", line), concat("-I \"", directory, "\""))}), Values{value});
   }
 }
 

@@ -28,7 +28,6 @@ void describe_image(Argument& argument, const spv::clspv::Record& record, const 
   if (!type) return;
   argument.dim = type->dim;
   argument.is_arrayed = has(type->flags, nir::TypeFlags::arrayed);
-  argument.is_depth = has(type->flags, nir::TypeFlags::depth);
 }
 
 Argument describe_argument(const pipe::clspv::Argument& reflected) {

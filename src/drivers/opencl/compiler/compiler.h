@@ -63,11 +63,9 @@ struct Argument {
   enum class Access : uint8_t { none, read_only, write_only, read_write };
 
   nir::ArgumentKind kind{};
-  uint32_t size = 0;       ///< Of a value.
-  uint32_t alignment = 1;  ///< Of what a pointer points to.
-  nir::Dim dim{};          ///< This and the next three are an image's.
+  uint32_t size = 0;  ///< Of a value.
+  nir::Dim dim{};     ///< This and the next two are an image's.
   bool is_arrayed = false;
-  bool is_depth = false;
   Access access = Access::none;
   // A module from clspv says less than one of kernels.
   bool is_unused = false;      ///< Nothing is known of it, and it takes anything.
@@ -88,7 +86,6 @@ struct Kernel {
   bool has_argument_info = false;
   bool uniform_work_groups = false;  ///< Whether the local size must divide the global size.
   std::optional<std::array<uint32_t, 3>> required_size;
-  uint32_t required_subgroup_size = 0;
   uint32_t required_subgroups = 0;  ///< In one work-group.
 };
 

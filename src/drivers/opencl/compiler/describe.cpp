@@ -49,21 +49,14 @@ Argument describe_argument(const nir::Reflection::Argument& reflected) {
   argument.kind = reflected.kind;
   argument.name = reflected.param->name;
   if (reflected.kind == nir::ArgumentKind::value) argument.size = type.size;
-  if (type.is(nir::TypeKind::pointer) && type.element) argument.alignment = type.element->align;
   if (reflected.kind == nir::ArgumentKind::image) {
     argument.dim = type.dim;
     argument.is_arrayed = has(type.flags, nir::TypeFlags::arrayed);
-    argument.is_depth = has(type.flags, nir::TypeFlags::depth);
     argument.access = has(type.access, nir::Access::readonly)    ? Argument::Access::read_only
                       : has(type.access, nir::Access::writeonly) ? Argument::Access::write_only
                                                                  : Argument::Access::read_write;
   }
   return argument;
-}
-
-uint32_t mode_value(const nir::EntryPoint& entry, ExecutionMode mode) {
-  const nir::ModeSetting* setting = entry.find(mode);
-  return setting ? setting->operands[0]->value : 0;
 }
 
 // The translator makes each kernel an ordinary function, which has the annotations, and an entry point that calls it.
@@ -113,8 +106,8 @@ Description describe(const spv::Module& module, const Facts& facts, const nir::S
       kernel.attributes = attributes(entry, type_hint(module, module.entry_points[i].function));
     kernel.uniform_work_groups = facts.uniform.contains(entry.name);
     kernel.required_size = entry.workgroup_size();
-    kernel.required_subgroup_size = mode_value(entry, ExecutionMode::subgroup_size);
-    kernel.required_subgroups = mode_value(entry, ExecutionMode::subgroups_per_workgroup);
+    if (const nir::ModeSetting* subgroups = entry.find(ExecutionMode::subgroups_per_workgroup))
+      kernel.required_subgroups = subgroups->operands[0]->value;
   }
   for (const nir::Variable* variable : shader.variables) {
     if (variable->mode == nir::Mode::global) description.global_variable_size += variable->type->size;

@@ -64,7 +64,7 @@ bool may_depend_on_outside(std::string_view text) {
   std::string letters;
   // A word may be split over lines.
   std::ranges::copy_if(text, std::back_inserter(letters), [](char c) { return c > ' ' && c != '\\'; });
-  return std::ranges::any_of(std::array{"include", "#import", "__TIME", "__DATE__"},
+  return std::ranges::any_of(std::array{"include", "import", "__TIME", "__DATE__"},
                              [&](const char* word) { return letters.find(word) != std::string::npos; });
 }
 

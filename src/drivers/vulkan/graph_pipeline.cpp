@@ -29,7 +29,7 @@ VkResult create_graph_pipeline(Device& device, PipelineCache* cache, const VkExe
   bool all_cached = true;
   for (const VkPipelineShaderStageCreateInfo& stage : std::span(info.pStages, info.stageCount)) {
     if (stage.stage != VK_SHADER_STAGE_COMPUTE_BIT) fail(ErrorCode::unsupported, "only compute shaders can be nodes");
-    auto [shader, is_cached] = translate_stage(device, stage, {}, cache, may_compile);
+    auto [shader, is_cached] = translate_stage(device, stage, cache, may_compile);
     if (!shader) return VK_PIPELINE_COMPILE_REQUIRED;
     all_cached &= is_cached;
     pipeline->nodes.push_back(node_of(std::move(shader), stage, options_of(device, stage, info.pNext)));

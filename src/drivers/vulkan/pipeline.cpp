@@ -75,7 +75,7 @@ VkResult create_compute_pipeline(Device& device, PipelineCache* cache, const VkC
                                  VkPipeline& handle) {
   const uint64_t start = pipe::host_time();
   const bool may_compile = (flags_of(info) & VK_PIPELINE_CREATE_2_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT) == 0;
-  auto [shader, is_cached] = translate_stage(device, info.stage, {}, cache, may_compile);
+  auto [shader, is_cached] = translate_stage(device, info.stage, cache, may_compile);
   if (!shader) return VK_PIPELINE_COMPILE_REQUIRED;
   auto pipeline = std::make_unique<Pipeline>();
   const std::optional<Extent> size = shader->entry_point().workgroup_size();
@@ -106,10 +106,11 @@ void Pipeline::use_slots_of(const nir::Shader& nir) {
 
 // No capability is refused for want of its feature. Programs that forget one run on other drivers, the validation layer
 // tells them, and the device refuses what it cannot do.
-Translation translate_stage(Device& device, const VkPipelineShaderStageCreateInfo& stage, vtn::Options options,
-                            PipelineCache* cache, bool may_compile) {
+Translation translate_stage(Device& device, const VkPipelineShaderStageCreateInfo& stage, PipelineCache* cache,
+                            bool may_compile) {
   const std::span<const uint32_t> words = words_of(stage);
   const std::vector<nir::SpecValue> values = pipe::vulkan::values_of(stage.pSpecializationInfo);
+  vtn::Options options;
   options.entry_point = stage.pName;
   options.stage = nir::Stage::compute;
   options.specialization = values;

@@ -3,7 +3,6 @@
 #include "drivers/vulkan/device.h"
 #include "drivers/vulkan/dispatch.h"
 #include "pipe/graph/graph.h"
-#include "vtn/vtn.h"
 
 namespace spinir::icd {
 
@@ -32,10 +31,9 @@ struct Translation {
   bool is_cached = false;
 };
 
-/// A stage's entry point as NIR. `options` has what the stage does not say, and is no part of the cache's key.
-Translation translate_stage(Device& device, const VkPipelineShaderStageCreateInfo& stage, vtn::Options options = {},
-                            PipelineCache* cache = nullptr, bool may_compile = true);
-
+/// A stage's entry point as NIR. The cache may be null.
+Translation translate_stage(Device& device, const VkPipelineShaderStageCreateInfo& stage, PipelineCache* cache,
+                            bool may_compile);
 /// The checks, robustness and subgroup size of a stage. `chain` is that of its pipeline.
 pipe::ShaderOptions options_of(const Device& device, const VkPipelineShaderStageCreateInfo& stage, const void* chain);
 

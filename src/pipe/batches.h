@@ -15,6 +15,8 @@ std::optional<Error> attempt(const Work& work) {
     return error;
   } catch (const std::bad_alloc&) {
     return Error(ErrorCode::limit, "out of memory");
+  } catch (const std::exception& error) {
+    return Error(ErrorCode::internal, error.what());
   }
 }
 

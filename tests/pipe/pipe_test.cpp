@@ -126,6 +126,12 @@ TEST_F(Pipe, AFailureEndsItsBatchAndStillSignals) {
   EXPECT_EQ(words_in(*data), Words{7});
 }
 
+TEST_F(Pipe, TheSystemsFailuresAreErrorsToo) {
+  const auto refuse = [] { throw std::system_error(std::make_error_code(std::errc::resource_unavailable_try_again)); };
+  queue->submit({.commands = {HostCall{refuse}}});
+  EXPECT_THROW(queue->finish(), Error);
+}
+
 TEST_F(Pipe, CopiesRectanglesThroughImages) {
   const auto source = buffer({1, 2, 3, 4, 5, 6});
   const auto dest = buffer(Words(6));

@@ -7,6 +7,10 @@
 
 namespace spinir::pipe {
 
+void check_limit(uint64_t wanted, uint64_t most, std::string_view what) {
+  if (wanted > most) fail(ErrorCode::limit, "the shader needs ", wanted, " ", what, ", and the device has ", most);
+}
+
 void check_range(const BufferRange& range) {
   const uint64_t size = range.buffer->size;
   require(range.offset <= size && range.size <= size - range.offset, range.size, " bytes at offset ", range.offset,
@@ -34,6 +38,10 @@ void check_region(const ImagePlace& place, const Extent& extent) {
     const uint32_t end = i == 2 && info.dim != nir::Dim::d3 ? info.layers : std::max(info.extent[i] >> place.level, 1U);
     require(uint64_t{place.origin[i]} + extent[i] <= end, "a region is not within its image");
   }
+}
+
+void check_pattern(std::span<const std::byte> pattern, uint64_t size) {
+  require(!pattern.empty() && size % pattern.size() == 0, "a fill is no whole number of patterns");
 }
 
 Rows checked_rows(Rows rows, const std::array<uint64_t, 3>& size) {

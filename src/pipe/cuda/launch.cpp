@@ -1,5 +1,6 @@
 // A stream's launches.
 #include "backend/ptx/printf.h"
+#include "pipe/checks.h"
 #include "pipe/cuda/memory.h"
 #include "pipe/cuda/parameter.h"
 #include "pipe/cuda/stream.h"

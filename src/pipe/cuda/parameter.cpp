@@ -41,10 +41,6 @@ Address address_of(const BufferRange& range) {
   return range.buffer->address + range.offset;
 }
 
-void check_limit(uint64_t wanted, uint64_t most, std::string_view what) {
-  if (wanted > most) fail(ErrorCode::limit, "the shader needs ", wanted, " ", what, ", and the device has ", most);
-}
-
 Parameter::Parameter(const ptx::Launch& interface, const Launch& command, const Grid& grid, Address attached_at)
     : bytes(interface.parameter_size), shared_size(interface.dynamic_shared_size), attached_at_(attached_at) {
   require(command.arguments.size() == interface.arguments.size(), "the entry point takes ", interface.arguments.size(),

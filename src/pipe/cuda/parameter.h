@@ -8,8 +8,6 @@ namespace spinir::pipe::cuda {
 
 /// Zero for a null range. Throws unless the range is within its buffer.
 Address address_of(const BufferRange& range);
-/// Throws ErrorCode::limit, naming `what`.
-void check_limit(uint64_t wanted, uint64_t most, std::string_view what);
 
 /// The one parameter of a kernel, and what it points to besides the launch's own resources.
 class Parameter {

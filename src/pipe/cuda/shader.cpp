@@ -1,8 +1,8 @@
 #include "pipe/cuda/shader.h"
 
+#include "pipe/checks.h"
 #include "pipe/cuda/assembler.h"
 #include "pipe/cuda/memory.h"
-#include "pipe/cuda/parameter.h"
 
 namespace spinir::pipe::cuda {
 namespace {

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "pipe/batches.h"
+#include "pipe/checks.h"
 #include "pipe/color.h"
 #include "pipe/cuda/memory.h"
 #include "pipe/cuda/parameter.h"
@@ -158,8 +159,7 @@ void CudaStream::download(std::span<std::byte> bytes, const std::shared_ptr<Buff
 void CudaStream::enqueue(const Fill& command) {
   const BufferRange& range = command.dest;
   const Address dest = address_of(range);
-  require(!command.pattern.empty() && range.size % command.pattern.size() == 0,
-          "a fill is no whole number of patterns");
+  check_pattern(command.pattern, range.size);
   if (range.buffer)
     fill({range.buffer->mapped ? Realm::locked : Realm::device, dest}, {range.size, 1, 1}, command.pattern);
 }

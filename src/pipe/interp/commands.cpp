@@ -42,7 +42,7 @@ void copy(const Box& dest, const Box& source, const Size& size) {
 }
 
 void fill(std::span<std::byte> dest, std::span<const std::byte> pattern) {
-  require(!pattern.empty() && dest.size() % pattern.size() == 0, "a fill is no whole number of patterns");
+  check_pattern(pattern, dest.size());
   if (dest.empty()) return;
   std::memcpy(dest.data(), pattern.data(), pattern.size());
   for (size_t done = pattern.size(); done < dest.size(); done *= 2)

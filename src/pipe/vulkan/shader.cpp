@@ -4,6 +4,8 @@
 #include <bit>
 
 #include "backend/spirv/spirv.h"
+#include "nir/lower/derefs.h"
+#include "pipe/checks.h"
 #include "spinir/nir/clone.h"
 #include "spinir/nir/reflect.h"
 #include "spinir/nir/shader_info.h"
@@ -39,14 +41,10 @@ void merge(Slot& slot, const Slot& other) {
 
 void check_code(const nir::Shader& shader) {
   if (nir::gather_info(shader).uses_printf) fail(ErrorCode::unsupported, "the Vulkan device has no printf");
-  for (const nir::Function* function : shader.functions) {
-    for (const nir::Block& block : function->blocks()) {
-      for (const nir::Instr& instr : block.instrs()) {
-        if (const auto* tex = instr.try_as<nir::Tex>(); tex && tex->get(nir::TexSrc::comparator))
-          fail(ErrorCode::unsupported, "the Vulkan device has no depth images to compare with");
-      }
-    }
-  }
+  nir::for_each_instr(shader, [](const nir::Instr& instr) {
+    if (const auto* tex = instr.try_as<nir::Tex>(); tex && tex->get(nir::TexSrc::comparator))
+      fail(ErrorCode::unsupported, "the Vulkan device has no depth images to compare with");
+  });
 }
 
 void check_options(const Adapter& adapter, const ShaderOptions& options) {
@@ -69,10 +67,6 @@ uint32_t required_subgroup_size(const Adapter& adapter, const nir::EntryPoint& e
          adapter.properties11.subgroupSize, " invocations");
   }
   return size;
-}
-
-void check_limit(uint64_t wanted, uint64_t most, std::string_view what) {
-  if (wanted > most) fail(ErrorCode::limit, "the shader needs ", wanted, " ", what, ", and the device has ", most);
 }
 
 void check_counts(const VkPhysicalDeviceLimits& limits, std::span<const Slot> slots,

@@ -5,6 +5,7 @@
 
 #include "pipe/checks.h"
 #include "pipe/color.h"
+#include "pipe/image_layout.h"
 #include "pipe/vulkan/recorder.h"
 #include "pipe/vulkan/resources.h"
 #include "spinir/util/error.h"
@@ -96,12 +97,9 @@ void record(Recorder& recorder, const Copy& command) {
 
 // Going through packed rows meets all of Vulkan's rules on alignments, pitches and formats.
 void record(Recorder& recorder, const CopyImage& command) {
-  const auto* image =
-      std::get_if<ImagePlace>(std::holds_alternative<Rows>(command.dest) ? &command.source : &command.dest);
-  require(image != nullptr, "neither side of the copy is an image");
+  const ImagePlace& counted = image_side(command);
   const Extent& extent = command.extent;
-  const unsigned texel_size = image->image->info.format.size();
-  const Size size = {uint64_t{extent[0]} * texel_size, extent[1], extent[2]};
+  const Size size = size_in(counted, extent);
   if (std::ranges::min(size) == 0) return;
   const Side dest = simplified(command.dest, extent);
   const Side source = simplified(command.source, extent);
@@ -112,7 +110,8 @@ void record(Recorder& recorder, const CopyImage& command) {
   const VkDescriptorBufferInfo buffer = locate({packed.buffer});
   const DeviceFunctions& vk = recorder.context.vk;
   if (const auto* place = std::get_if<ImagePlace>(&source)) {
-    require(place->image->info.format.size() == texel_size, "the images of a copy have texels of different sizes");
+    require(place->image->info.format.size() == counted.image->info.format.size(),
+            "the images of a copy have texels of different sizes");
     recorder.keep(packed.buffer);
     const VkBufferImageCopy region = region_of(buffer, *place, extent);
     vk.vkCmdCopyImageToBuffer(recorder.next(), handle_of(*place), VK_IMAGE_LAYOUT_GENERAL, buffer.buffer, 1, &region);
@@ -131,7 +130,7 @@ void record(Recorder& recorder, const CopyImage& command) {
 void record(Recorder& recorder, const Fill& command) {
   const VkDescriptorBufferInfo dest = locate(command.dest);
   const Bytes& pattern = command.pattern;
-  require(!pattern.empty() && dest.range % pattern.size() == 0, "a fill is no whole number of patterns");
+  check_pattern(pattern, dest.range);
   if (dest.range == 0) return;
   uint32_t word = 0;
   if (sizeof word % pattern.size() == 0 && (dest.offset | dest.range) % sizeof word == 0) {

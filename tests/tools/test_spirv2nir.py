@@ -198,6 +198,11 @@ class Spirv2nirTest(ProcessTest):
         self.assertEqual((self.dir / "out").read_text(), self.output(SQUARE))
         self.assertEqual(sorted(os.listdir(self.dir)), ["broken", "out"])
 
+    def test_a_replaced_file_keeps_its_permissions(self):
+        (self.dir / "out").touch(0o600)
+        self.output(SQUARE, "-o", "out")
+        self.assertEqual((self.dir / "out").stat().st_mode & 0o777, 0o600)
+
     def test_modules_are_dumped_and_replaced(self):
         self.output(SQUARE, env={"SPINIR_SPIRV_FAIL_DUMP_PATH": "."})
         self.assertEqual(os.listdir(self.dir), [])

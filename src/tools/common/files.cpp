@@ -49,6 +49,8 @@ void replace_file(const std::string& path, std::string_view bytes) {
   const std::filesystem::path temporary = target.parent_path() / concat(".spinir-", gettid(), ".tmp");
   const File file(std::fopen(temporary.c_str(), "wbx"));
   if (!file) fail_to("write", path);
+  if (const std::filesystem::file_status old = std::filesystem::status(target, error); !error)
+    std::filesystem::permissions(temporary, old.permissions() & std::filesystem::perms::all, error);
   if (write_stream(file.get(), bytes) && std::rename(temporary.c_str(), target.c_str()) == 0) return;
   const int cause = errno;
   std::remove(temporary.c_str());

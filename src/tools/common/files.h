@@ -8,8 +8,8 @@ namespace spinir::tools {
 /// The bytes of a file, or of standard input for "-". Throws an Error that names the file.
 std::string read_file(const std::string& path);
 
-/// Replaces a file in one step, so that a failure leaves no partial one. "-" is standard output.
-/// Throws an Error that names the file.
+/// Replaces a file in one step, so that a failure leaves no partial one. It keeps its permissions. "-" is standard
+/// output. Throws an Error that names the file.
 void write_file(const std::string& path, std::string_view bytes);
 
 /// The text after any UTF-8 byte-order mark.

@@ -4,14 +4,14 @@ tools_common = static_library(
   files('entry_points.cpp', 'files.cpp', 'graphs.cpp', 'module_file.cpp', 'stage.cpp', 'values.cpp'),
   dependencies: tools_common_dependencies,
 )
-# Parsing a command line takes no time, and optimising the parser takes long.
+# Optimising the parser takes long, but without any it runs ten times as long as a small module does.
 tools_command_line = static_library(
   'tools-command-line',
   'command_line.cpp',
   cpp_args: '-DCLI11_COMPILE',
   include_directories: spinir_includes,
   dependencies: cli11_dep,
-  override_options: ['optimization=0'],
+  override_options: ['optimization=1'],
 )
 tools_common_dep = declare_dependency(
   compile_args: '-DCLI11_COMPILE',

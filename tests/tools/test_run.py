@@ -50,6 +50,13 @@ class Run(RunTest):
         self.assertEqual(self.output(PARTICLES, options), f"0.1 particles = {expected}\n")
         self.assertEqual((self.dir / "out").read_bytes(), struct.pack("<I12x3fb3x3fb3x", 2, 1, 2, 3, -4, 5, 6, 7, 8))
 
+    def test_structs_without_scalars_are_passed_over(self):
+        types = ["decl_type S0 = struct {}"]
+        types += [f"decl_type S{i + 1} = struct {{ 0: S{i} a, 0: S{i} b }}" for i in range(40)]
+        types.append("decl_var ssbo struct<block> { 0: S40 hollow, 0: uint n } data (binding=1)")
+        text = shader("ptr %data = deref_var &data", "\n".join(types))
+        self.assertEqual(self.output(text, "--zeros 0.0=1 --values 0.1=7 --print 0.1=u32"), "0.1 data = [7]\n")
+
     def test_values_that_do_not_fit(self):
         self.refuses(PARTICLES, "--zeros 0.0=1 --values 0.1=1,1,2,3,128", "'128' does not fit int8_t", "binding 0.1")
         self.refuses(PARTICLES, "--zeros 0.0=1 --values 0.1=1,1,2", "needs more than 3 values")
@@ -67,6 +74,7 @@ class Run(RunTest):
     def test_mistakes_in_the_launch(self):
         self.refuses(shader(""), "--zeros 0.0=1 --local 8", "differs from 4,1,1")
         self.refuses(shader(""), "--zeros 0.0=1 --groups 1,2,3,4", "--groups takes X, X,Y or X,Y,Z")
+        self.refuses(shader(""), f"--zeros 0.0=1 --global {2**64 - 1}", "counts its workgroups in 32 bits")
         self.refuses(shader(""), "--zeros 0.0=1 --device abacus", "there is no device 'abacus'", "interp:0")
 
     def test_lists(self):

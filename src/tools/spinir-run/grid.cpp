@@ -46,8 +46,11 @@ Grid choose_grid(const Arguments& arguments, const nir::EntryPoint& entry,
     require(grid.local[i] != 0, "a workgroup's size cannot be zero");
     if (grid.local[i] != 1) grid.dimensions = std::max(grid.dimensions, i + 1);
     grid.size[i] = arguments.global.empty() ? groups[i] * grid.local[i] : global[i];
+    require(grid.offset[i] <= UINT64_MAX - grid.size[i], "--offset and the grid's size add up past 64 bits");
+    if (is_kernel) continue;
     // A shader has whole workgroups only.
-    if (!is_kernel) grid.size[i] = grid.groups(i) * grid.local[i];
+    if (grid.groups(i) > UINT32_MAX) fail(ErrorCode::limit, "a shader counts its workgroups in 32 bits");
+    grid.size[i] = grid.groups(i) * grid.local[i];
   }
   return grid;
 }

@@ -11,6 +11,7 @@ spinir_run = executable(
     'main.cpp',
     'npy.cpp',
     'png.cpp',
+    'program.cpp',
     'slots.cpp',
     'typed.cpp',
     'wrapped.cpp',

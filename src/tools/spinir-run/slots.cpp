@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "nir/lower/derefs.h"
 #include "pipe/clspv/arguments.h"
 #include "spinir/nir/views.h"
 #include "tools/spinir-run/words.h"
@@ -93,14 +94,10 @@ Slot descriptor_slot(const Variable& variable) {
 std::vector<bool> find_uses(const Shader& shader) {
   std::vector<bool> is_used(shader.num_variables);
   bool is_lowered = false;
-  for (const Function* function : shader.functions) {
-    for (const Block& block : function->blocks()) {
-      for (const Instr& instr : block.instrs()) {
-        if (const auto* deref = instr.try_as<DerefVar>()) is_used[deref->variable()->index] = true;
-        is_lowered |= instr.op >= Op::load_ssbo && instr.op <= Op::image_order;
-      }
-    }
-  }
+  for_each_instr(shader, [&](const Instr& instr) {
+    if (const auto* deref = instr.try_as<DerefVar>()) is_used[deref->variable()->index] = true;
+    is_lowered |= instr.op >= Op::load_ssbo && instr.op <= Op::image_order;
+  });
   if (is_lowered) is_used.assign(is_used.size(), true);
   return is_used;
 }

@@ -110,9 +110,15 @@ class Encoder {
   bool fill(const Type& type, uint64_t offset) {
     if (!is_composite(type)) return put(base_of(type), offset);
     for (uint32_t i = 0; is_open_ended(type) ? used_ < values_.size() : i < type.num_children(); ++i) {
-      if (type.child(i)->size == 0 && !type.is(TypeKind::struct_)) break;
+      const Type* child = type.child(i);
+      if (hollow_.contains(child)) {
+        if (type.is(TypeKind::struct_)) continue;
+        break;
+      }
       if (is_open_ended(type)) grow(offset + type.child_offset(i + 1));
-      if (!fill(*type.child(i), offset + type.child_offset(i))) return false;
+      const size_t before = used_;
+      if (!fill(*child, offset + type.child_offset(i))) return false;
+      if (used_ == before) hollow_.insert(child);
     }
     return true;
   }
@@ -132,6 +138,8 @@ class Encoder {
   std::vector<std::string> values_;
   bool signless_;
   size_t used_ = 0;
+  /// The types that take no value. Walking one twice could take for ever, as nothing runs out.
+  std::unordered_set<const Type*> hollow_;
   pipe::Bytes bytes_;
 };
 

@@ -1,17 +1,14 @@
 #include "tools/spinir-bench/ours.h"
 
 #include <cstdio>
-#include <memory>
 
 #include "api/options.h"
-#include "spinir/spinir.h"
+#include "tools/spinir-bench/handles.h"
 
 namespace spinir::bench {
 namespace {
 
-template <class T, void (*kDestroy)(T*)>
-using Handle = std::unique_ptr<T, decltype([](T* object) { kDestroy(object); })>;
-using Shader = Handle<spinir_shader, spinir_shader_destroy>;
+using Shader = Handle<spinir_shader>;
 
 /// A driver's thread: one context, and the options of one job.
 class Compiler {
@@ -20,9 +17,6 @@ class Compiler {
     options_.size = sizeof(options_);
     options_.entry_point = job.entry;
     options_.stage = api::api_stage(job.stage);
-    spinir_context* context = nullptr;
-    if (spinir_context_create(nullptr, &context) != SPINIR_SUCCESS) throw std::bad_alloc();
-    context_.reset(context);
   }
 
   Shader translate() {
@@ -73,7 +67,7 @@ class Compiler {
   std::string print(const Shader& shader) {
     spinir_blob* text = nullptr;
     if (spinir_shader_print(context_.get(), shader.get(), &text) != SPINIR_SUCCESS) throw std::bad_alloc();
-    return Handle<spinir_blob, spinir_blob_destroy>(text)->data;
+    return Handle<spinir_blob>(text)->data;
   }
 
   /// Explains the last failure.
@@ -87,7 +81,7 @@ class Compiler {
  private:
   const Job& job_;
   spinir_translate_options options_{};
-  Handle<spinir_context, spinir_context_destroy> context_;
+  Handle<spinir_context> context_ = make_context();
   spinir_result result_ = SPINIR_SUCCESS;
 };
 

@@ -6,8 +6,8 @@
 #include <spirv-tools/optimizer.hpp>
 #include <vector>
 
-#include "spinir/spinir.h"
 #include "spinir/util/error.h"
+#include "tools/spinir-bench/handles.h"
 
 namespace spinir::bench {
 namespace {
@@ -17,22 +17,13 @@ using enum Recompilation::Figure;
 /// A driver's thread. Constants stay open, as they do in spirv-opt.
 class Ours {
  public:
-  explicit Ours(const Job& job) : job_(job) {
-    if (spinir_context_create(nullptr, &context_) != SPINIR_SUCCESS) throw std::bad_alloc();
-    options_.size = sizeof(options_);
-  }
-  Ours(const Ours&) = delete;
-  Ours& operator=(const Ours&) = delete;
-  ~Ours() {
-    spinir_shader_destroy(shader_);
-    spinir_context_destroy(context_);
-  }
+  explicit Ours(const Job& job) : job_(job) { options_.size = sizeof(options_); }
 
   /// The size of the output, or 0.
   size_t recompile() {
     spinir_blob* module = nullptr;
     options_.flags = SPINIR_EMIT_KEEP_OPEN;
-    spinir_recompile(context_, job_.words.data(), job_.words.size(), nullptr, &options_, &module);
+    spinir_recompile(context_.get(), job_.words.data(), job_.words.size(), nullptr, &options_, &module);
     return words_of(module);
   }
 
@@ -41,19 +32,21 @@ class Ours {
     options.size = sizeof(options);
     options.extent = SPINIR_EXTENT_ALL_ENTRY_POINTS;
     options.flags = SPINIR_TRANSLATE_OPEN_SPEC_CONSTANTS;
-    return spinir_translate(context_, job_.words.data(), job_.words.size(), &options, &shader_) == SPINIR_SUCCESS &&
-           spinir_shader_optimize(context_, shader_, nullptr) == SPINIR_SUCCESS;
+    spinir_shader* shader = nullptr;
+    spinir_translate(context_.get(), job_.words.data(), job_.words.size(), &options, &shader);
+    shader_.reset(shader);
+    return shader && spinir_shader_optimize(context_.get(), shader, nullptr) == SPINIR_SUCCESS;
   }
 
   /// Every constant takes its default, and the optimiser runs again.
   size_t specialize() {
     spinir_blob* module = nullptr;
     options_.flags = 0;
-    spinir_shader_emit_spirv(context_, shader_, &options_, &module);
+    spinir_shader_emit_spirv(context_.get(), shader_.get(), &options_, &module);
     return words_of(module);
   }
 
-  const char* error() const { return spinir_context_error(context_)->text; }
+  const char* error() const { return spinir_context_error(context_.get())->text; }
 
  private:
   static size_t words_of(spinir_blob* module) {
@@ -63,8 +56,8 @@ class Ours {
   }
 
   const Job& job_;
-  spinir_context* context_ = nullptr;
-  spinir_shader* shader_ = nullptr;
+  Handle<spinir_context> context_ = make_context();
+  Handle<spinir_shader> shader_;
   spinir_emit_spirv_options options_{};
 };
 

@@ -2,12 +2,11 @@
 
 #include <cmath>
 #include <cstdio>
-#include <memory>
 #include <spirv-tools/optimizer.hpp>
 #include <vector>
 
-#include "spinir/spinir.h"
 #include "spinir/util/error.h"
+#include "tools/spinir-bench/handles.h"
 
 namespace spinir::bench {
 namespace {
@@ -31,16 +30,14 @@ bool run_ours(spinir_context* context, std::span<const uint32_t> words) {
 }  // namespace
 
 Stripping measure_stripping(const Job& job) {
-  spinir_context* context = nullptr;
-  if (spinir_context_create(nullptr, &context) != SPINIR_SUCCESS) throw std::bad_alloc();
-  const std::unique_ptr<spinir_context, void (*)(spinir_context*)> owned(context, spinir_context_destroy);
+  const Handle<spinir_context> context = make_context();
   spvtools::Optimizer optimizer(SPV_ENV_UNIVERSAL_1_6);
   optimizer.SetMessageConsumer([](spv_message_level_t, const char*, const spv_position_t&, const char*) {});
-  if (!run_ours(context, job.words) || !run_spirv_opt(optimizer, job.words)) {
+  if (!run_ours(context.get(), job.words) || !run_spirv_opt(optimizer, job.words)) {
     std::fprintf(stderr, "%s: spinir or spirv-opt refuses it\n", job.label);
     return {Status::rejected};
   }
-  return {Status::ok, fastest_ns([&] { run_ours(context, job.words); }),
+  return {Status::ok, fastest_ns([&] { run_ours(context.get(), job.words); }),
           fastest_ns([&] { run_spirv_opt(optimizer, job.words); })};
 }
 

@@ -3,13 +3,12 @@
 import argparse
 import os
 import re
-import sys
 from pathlib import Path
 
+from command_line import add_common_options, choose, exit_after, expectations_file
 from outcomes import Record, Status, Test, first_line
 from results import read_expectations
-from running import conclude, is_due, run_all
-from selection import add_common_options, expectations_file
+from running import conclude, device_record, is_due, run_all
 
 OTHER_STAGE = re.compile(r"^\s*(SHADER\s+(?!compute\b)|\[(?!compute\b)[a-z ]+ shader)", re.MULTILINE)
 LEFT_OUT = re.compile("fuzz|crash")
@@ -63,14 +62,11 @@ def failing_on_peer(names: set[str], options: argparse.Namespace) -> dict[str, s
 
 def main() -> bool:
     options = parse_options()
-    device = os.environ["SPINIR_DEVICE"] = os.environ.get("SPINIR_DEVICE") or "interp"
+    device, record = device_record(options)
     # Mesa's layer that sorts devices takes longer to load than most scripts take to run.
     os.environ["NODEVICE_SELECT"] = "1"
-    chosen = [test for test in tests(options.amber, options.scripts) if re.search(options.match, test.name)]
-    if not (chosen := chosen[options.shard]):
-        raise ValueError("no script is chosen")
+    chosen = choose([test for test in tests(options.amber, options.scripts) if options.match(test.name)], options)
     expectations = read_expectations(expectations_file(options))
-    record = Record(options.output / ".".join(["amber", re.sub(r"\W", "_", device), "jsonl"]))
     run_all([test for test in chosen if is_due(test, record, options)], None, record, options)
     short = [test for test in chosen if record.status(test.name) not in ("passed", None)]
     if options.peer:
@@ -79,7 +75,4 @@ def main() -> bool:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(0 if main() else 1)
-    except (OSError, ValueError, re.error) as error:
-        sys.exit(f"bin/conformance: error: {error}")
+    exit_after(main)

@@ -1,7 +1,6 @@
 """Finds the tests of a suite that pass without VK_LAYER_SPINIR_recompile and fail with it in strict mode."""
 
 import argparse
-import re
 import sys
 import time
 from collections import Counter
@@ -9,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 import piglit
+from command_line import add_common_options, choose, exit_after, expectations_file
 from results import Report, Result, Run, read_expectations
-from selection import add_common_options, expectations_file
 
 FINE = ("pass", "skip")
 
@@ -73,9 +72,7 @@ def main() -> bool:
     if not piglit.is_installed():
         raise ValueError("the suite needs Debian's piglit and mesa-vulkan-drivers")
     expectations = read_expectations(expectations_file(options))
-    names = [name for name in piglit.tests() if re.search(options.match, name)][options.shard]
-    if not names:
-        raise ValueError("no test is chosen")
+    names = choose([name for name in piglit.tests() if options.match(name)], options)
     options.output.mkdir(parents=True, exist_ok=True)
     report = Report(options.suite, [], Counter(), expectations)
     run_all(names, report, options)
@@ -85,7 +82,4 @@ def main() -> bool:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(0 if main() else 1)
-    except (OSError, ValueError, re.error) as error:
-        sys.exit(f"bin/conformance: error: {error}")
+    exit_after(main)

@@ -1,9 +1,6 @@
 """Runs an OpenCL suite on the driver's device that SPINIR_DEVICE names, by default the interpreter."""
 
 import argparse
-import os
-import re
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -12,10 +9,10 @@ from pathlib import Path
 
 import opencl_cts
 import piglit_cl
+from command_line import add_common_options, choose, exit_after, expectations_file
 from outcomes import Outcome, Record, Test, execute, run
 from results import read_expectations
-from running import conclude, is_due, run_all
-from selection import add_common_options, expectations_file
+from running import conclude, device_record, is_due, run_all
 
 
 def parse_options() -> argparse.Namespace:
@@ -77,15 +74,12 @@ def failing_on_pocl(tests: list[Test], options: argparse.Namespace) -> dict[str,
 
 def main() -> bool:
     options = parse_options()
-    device = os.environ["SPINIR_DEVICE"] = os.environ.get("SPINIR_DEVICE") or "interp"
+    device, record = device_record(options)
     is_piglit = options.suite == "piglit-cl"
     tests = piglit_cl.tests() if is_piglit else opencl_cts.tests(options.build, options.parts, options.reduction)
-    tests = [test for test in tests if re.search(options.match, test.name)]
-    chosen = tests[options.shard]
-    if not chosen:
-        raise ValueError("no test is chosen")
+    tests = [test for test in tests if options.match(test.name)]
+    chosen = choose(tests, options)
     expectations = read_expectations(expectations_file(options))
-    record = Record(options.output / ".".join([options.suite, re.sub(r"\W", "_", device), "jsonl"]))
     due = [test for test in chosen if is_due(test, record, options)]
     if options.batch > 1:
         run_batches(due, record, options)
@@ -101,7 +95,4 @@ def main() -> bool:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(0 if main() else 1)
-    except (OSError, ValueError, re.error) as error:
-        sys.exit(f"bin/conformance: error: {error}")
+    exit_after(main)

@@ -1,10 +1,18 @@
 """Runs a suite's tests side by side, and sums up how they came out."""
 
 import argparse
+import os
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from outcomes import Record, Test, run
+
+
+def device_record(options: argparse.Namespace) -> tuple[str, Record]:
+    """The device that the tests will run on, and the suite's outcomes there so far."""
+    device = os.environ["SPINIR_DEVICE"] = os.environ.get("SPINIR_DEVICE") or "interp"
+    return device, Record(options.output / ".".join([options.suite, re.sub(r"\W", "_", device), "jsonl"]))
 
 
 def run_all(tests: list[Test], settings: dict[str, str] | None, record: Record, options: argparse.Namespace) -> None:

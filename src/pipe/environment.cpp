@@ -7,7 +7,7 @@ namespace spinir::pipe {
 namespace {
 
 std::string_view setting(const char* name) {
-  const char* value = std::getenv(name);
+  const char* value = secure_getenv(name);
   return value ? value : "";
 }
 

@@ -80,7 +80,7 @@ bool has_tag(const DeviceInfo& info, const std::string& tag) {
 const DeviceEntry& default_device(const std::vector<DeviceEntry>& devices) {
   const auto gpus =
       std::ranges::count_if(devices, [](const auto& device) { return device.info.kind != DeviceKind::cpu; });
-  const char* setting = std::getenv("DRI_PRIME");
+  const char* setting = secure_getenv("DRI_PRIME");
   if (!setting || *setting == '\0' || gpus == 0) return devices[0];
   std::string tag = setting;
   if (tag.ends_with('!')) tag.pop_back();
@@ -113,7 +113,7 @@ std::vector<DeviceEntry> selected_devices(std::string_view selector, std::string
 std::vector<DeviceEntry> list_devices(std::string_view driver) { return probe(driver, {}); }
 
 std::vector<DeviceEntry> offered_devices(std::string_view unwanted) {
-  const char* selector = std::getenv("SPINIR_DEVICE");
+  const char* selector = secure_getenv("SPINIR_DEVICE");
   if (selector && *selector != '\0') return selected_devices(selector, unwanted);
   std::vector<DeviceEntry> devices = probe({}, unwanted);
   // Of two ways to one kind of processor, the direct one comes first.

@@ -7,6 +7,12 @@ namespace spinir {
 
 using Extent = std::array<uint32_t, 3>;
 
+/// The product of the three, or the largest number where that overflows.
+constexpr uint64_t volume(const Extent& extent) {
+  uint64_t product = 0;
+  return __builtin_mul_overflow(uint64_t{extent[0]} * extent[1], extent[2], &product) ? UINT64_MAX : product;
+}
+
 /// The invocations of one launch.
 struct Grid {
   /// Whole workgroups, as Vulkan counts them.

@@ -43,7 +43,7 @@ std::string_view stage_name(const Source& source) {
 }
 
 std::string setting(const char* name) {
-  const char* value = std::getenv(name);
+  const char* value = secure_getenv(name);
   return value ? value : "";
 }
 

@@ -22,7 +22,7 @@ void write_file(const std::string& path, const char* mode, std::span<const std::
 /// Many applications exit without destroying their device, so the summary does not wait for that.
 struct Summary {
   ~Summary() {
-    const char* path = std::getenv("SPINIR_LAYER_SUMMARY");
+    const char* path = secure_getenv("SPINIR_LAYER_SUMMARY");
     if (!path || *path == '\0' || recompiled + refused == 0) return;
     const std::string line =
         concat(R"({"recompiled": )", recompiled.load(), R"(, "refused": )", refused.load(), R"(, "bytes_in": )",

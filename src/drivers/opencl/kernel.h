@@ -55,7 +55,4 @@ inline uint64_t local_size_of(const pipe::Resource* argument) {
   return local ? local->size : 0;
 }
 
-/// The number of work-items in a work-group of this size.
-inline uint64_t volume(const Extent& size) { return uint64_t{size[0]} * size[1] * size[2]; }
-
 }  // namespace spinir::opencl

@@ -21,8 +21,7 @@ void check_grid(const DeviceInfo& device, const Kernel& kernel, const Grid& grid
     check_limit(grid.local[i], device.max_workgroup_size[i], "invocations along an axis of a workgroup");
     check_limit(grid.groups(i), UINT32_MAX - grid.base_group[i], "workgroups along an axis");
   }
-  check_limit(uint64_t{grid.local[0]} * grid.local[1] * grid.local[2], kernel.info.max_invocations,
-              "invocations in a workgroup");
+  check_limit(volume(grid.local), kernel.info.max_invocations, "invocations in a workgroup");
 }
 
 template <class Value>

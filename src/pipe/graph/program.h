@@ -8,8 +8,6 @@ namespace spinir::pipe::graph {
 
 using nir::graph::LaunchKind;
 
-constexpr uint64_t volume(const Extent& extent) { return uint64_t{extent[0]} * extent[1] * extent[2]; }
-
 /// Where payloads wait. Each node has the queue with its own number, and any further ones hold payloads between their
 /// allocation and their enqueueing.
 struct PayloadQueue {

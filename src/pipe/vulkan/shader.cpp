@@ -162,8 +162,7 @@ void Program::check_limits() const {
   const VkPhysicalDeviceLimits& limits = context_.adapter->limits();
   for (unsigned i = 0; i < 3; ++i)
     check_limit(workgroup_size[i], limits.maxComputeWorkGroupSize[i], "invocations along an axis of a workgroup");
-  check_limit(uint64_t{workgroup_size[0]} * workgroup_size[1] * workgroup_size[2], info.max_invocations,
-              "invocations in a workgroup");
+  check_limit(volume(workgroup_size), info.max_invocations, "invocations in a workgroup");
   check_limit(info.shared_size, limits.maxComputeSharedMemorySize, "bytes of shared memory");
   check_limit(push_size, limits.maxPushConstantsSize, "bytes of push constants");
   if (!slots.empty()) check_limit(uint64_t{slots.back().set} + 1, limits.maxBoundDescriptorSets, "descriptor sets");

@@ -156,7 +156,7 @@ Picture blank_picture(const Slot& slot, std::string_view size, std::optional<Tex
   const TexelFormat widest{ChannelOrder::rgba, is_integer(slot.type->base) ? integers : ChannelType::float32};
   Picture picture{describe_image(slot, shape, format.value_or(widest))};
   const Extent extent = picture.extent();
-  picture.bytes.resize(size_t{extent[0]} * extent[1] * extent[2] * picture.info.format.size());
+  picture.bytes.resize(volume(extent) * picture.info.format.size());
   return picture;
 }
 

@@ -61,7 +61,7 @@ std::string File::contents() const {
 }
 
 std::string Tool::command() const {
-  const char* chosen = std::getenv(variable);
+  const char* chosen = secure_getenv(variable);
   return chosen && *chosen != '\0' ? chosen : program;
 }
 

@@ -28,16 +28,16 @@ core_sources += custom_target(
   command: [python, '-B', files('binary/build_key.py'), meson.project_source_root(), '@OUTPUT@', '@DEPFILE@'],
 )
 core_sources += files(
+  'analysis/call_graph.cpp',
   'analysis/divergence.cpp',
   'analysis/dominance.cpp',
   'analysis/known_bits.cpp',
   'analysis/reach.cpp',
-  'analysis/recursion.cpp',
+  'analysis/shader_info.cpp',
   'binary/deserialize.cpp',
   'binary/envelope.cpp',
   'binary/read_body.cpp',
   'binary/serialize.cpp',
-  'analysis/shader_info.cpp',
   'builder/alu.cpp',
   'builder/constants.cpp',
   'builder/control_flow.cpp',

@@ -109,6 +109,10 @@ class Interface(wrapping.WrapTest):
             for library in LIBRARIES:
                 self.assertIn(message, self.spirv2nir(library, "--wrap", function, status=1)[1])
 
+    def test_a_value_without_a_type_is_refused(self):
+        text = "environment: opencl\ndecl_function f (ptr.function_temp x (by_value)) (export)\nimpl f {}\n"
+        self.assertIn("'x' is a pointer", self.spirv2nir(self.write("f.nir", text), "--wrap", "f", status=1)[1])
+
     def test_data_that_does_not_fit(self):
         self.array("five.npy", "f4", (2, 5), range(10))
         for function, options, message in [

@@ -5,7 +5,6 @@
 #include "passes.h"
 #include "spinir/nir/divergence.h"
 #include "spinir/nir/lower_interface.h"
-#include "spinir/nir/lower_memory.h"
 #include "spinir/nir/shader_info.h"
 #include "spinir/nir/text.h"
 #include "spinir/nir/validate.h"
@@ -90,6 +89,31 @@ TEST(Divergence, SeesAUniformBreakAfterADivergentContinue) {
             "ud");
 }
 
+TEST(Divergence, FollowsAPhiAtTheTopOfAnyArm) {
+  EXPECT_EQ(divergence_of(R"(if %uc {} else {
+        32 %p = phi %d
+        32 %q = phi %u
+        32 %a = ineg %p
+        32 %b = ineg %q
+      })"),
+            "du");
+}
+
+TEST(Divergence, TrustsTheArgumentsOfAKernelUnlessItIsCalled) {
+  for (const bool is_called : {false, true}) {
+    const ShaderPtr shader = parse(concat(R"(entry_point kernel inner
+        entry_point kernel outer
+        impl inner { 32 %x = @load_param (param_idx=0) }
+        impl outer {
+          32 %d = @load_local_invocation_index
+        )",
+                                          is_called ? "call inner %d }" : "}"));
+    Arena scratch(shader->memory());
+    Function& inner = *shader->functions[0];
+    EXPECT_EQ(Divergence(inner, scratch).is_divergent(*inner.first_block->first), is_called);
+  }
+}
+
 TEST(ShaderInfo, DescribesALoweredShader) {
   const ShaderPtr shader = parse(R"(
       decl_var shader_in vec4[2] colors (location=3, sample)
@@ -167,15 +191,6 @@ TEST(Varyings, AreDroppedUnlessBothStagesUseThem) {
   EXPECT_EQ(names_in(*vertex, Mode::shader_out), "position high captured ");
   EXPECT_EQ(names_in(*geometry, Mode::shader_in), "high ");
   EXPECT_FALSE(remove_unused_varyings(*vertex, *geometry));
-}
-
-TEST(ConstantData, FollowsTheLayout) {
-  const ShaderPtr shader = parse(R"(
-      decl_type Pair = struct { 0: uint8_t, 2: uint16_t[2, stride=4] }
-      decl_var constant Pair pair = {1, splat(0x0302)})");
-  std::array<uint8_t, 10> bytes{};
-  write_constant(bytes, shader->variables[0]->type, *shader->variables[0]->initializer);
-  EXPECT_EQ(bytes, (std::array<uint8_t, 10>{1, 0, 2, 3, 0, 0, 2, 3, 0, 0}));
 }
 
 }  // namespace

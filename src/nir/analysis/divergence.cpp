@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "nir/analysis/nesting.h"
+#include "nir/lower/derefs.h"
 #include "nir/lower/memory_access.h"
+#include "nir/node_map.h"
 #include "nir/op_ranges.h"
 #include "spinir/nir/shader.h"
 
@@ -64,12 +66,22 @@ Rule group_rule(const Instr& instr) {
   }
 }
 
-Rule rule_of(const Instr& instr, bool is_entry) {
+// A launch gives every invocation the same arguments, but another kernel's call need not.
+bool has_uniform_params(const Function& function) {
+  const Shader& shader = function.shader;
+  if (function.params.empty() || std::ranges::count(shader.entry_points, &function, &EntryPoint::function) == 0)
+    return false;
+  bool is_called = false;
+  for_each_instr(shader, [&](const Instr& instr) { is_called |= callee_of(instr) == &function; });
+  return !is_called;
+}
+
+Rule rule_of(const Instr& instr, bool params_are_uniform) {
   const Op op = instr.op;
   if (instr.kind() == OpKind::tex) return like_sources_if(!instr.is(OpProperty::convergent));
   if (instr.kind() != OpKind::intrinsic) return like_sources_if(op != Op::call);
   if (instr.is(OpProperty::system_value)) return like_sources_if(is_uniform(system_value_of(op)));
-  if (op == Op::load_param) return like_sources_if(is_entry);
+  if (op == Op::load_param) return like_sources_if(params_are_uniform);
   if (op == Op::load_deref) return load_rule(instr.as<LoadDeref>());
   if (is_between(op, Op::elect, Op::exclusive_scan)) return group_rule(instr);
   if (const auto access = LoweredAccess::of(instr)) {
@@ -94,9 +106,8 @@ class Divergence::Solver {
         edges_(scratch.array<const Edge*>(marked_.size())),
         homes_(scratch.array<const Block*>(function.num_instrs)),
         reaches_(scratch.array<uint32_t>(function.num_blocks)),
-        loops_(scratch) {
-    const auto& entries = function.shader.entry_points;
-    is_entry_ = std::ranges::find(entries, &function, &EntryPoint::function) != entries.end();
+        loops_(scratch),
+        has_uniform_params_(has_uniform_params(function)) {
     std::ranges::fill(reaches_, UINT32_MAX);
   }
 
@@ -150,9 +161,12 @@ class Divergence::Solver {
       }
     }
     if (block.exit == Exit::enter && block.operand) link_use(*block.operand, node(splits, *block.target));
-    const Block* successor = block.exit == Exit::enter ? block.target->arms[0] : block.successor();
-    for (const Instr* phi = successor ? successor->first : nullptr; phi && phi->op == Op::phi; phi = phi->next)
-      link_use(*phi->src(block.slot), phi->index);
+    if (const Block* successor = block.successor()) link_edge(*successor, block.slot);
+    if (block.exit == Exit::enter) {
+      const Construct& entered = *block.target;
+      for (const Block* arm : entered.is(ConstructKind::loop) ? entered.arms.first(1) : entered.arms)
+        link_edge(*arm, 0);
+    }
     // Invocations that return never meet the others again, so nothing that follows can tell.
     if (block.exit == Exit::break_ || block.exit == Exit::continue_) {
       uint32_t& reach = reaches_[block.parent->merge->index];
@@ -162,8 +176,12 @@ class Divergence::Solver {
     }
   }
 
+  void link_edge(const Block& to, uint32_t slot) {
+    for (const Instr* phi = to.first; phi && phi->op == Op::phi; phi = phi->next) link_use(*phi->src(slot), phi->index);
+  }
+
   void link_result(const Instr& instr) {
-    const Rule rule = rule_of(instr, is_entry_);
+    const Rule rule = rule_of(instr, has_uniform_params_);
     if (rule == Rule::divergent) mark(instr.index);
     if (rule == Rule::like_lane) link_use(*instr.src(1), instr.index);
     if (rule != Rule::like_sources) return;
@@ -205,7 +223,7 @@ class Divergence::Solver {
   std::span<uint32_t> reaches_;  // By merge: the index of the head of the outermost target of the jumps inside.
   Outermost loops_;
   Vector<uint32_t> waiting_{&scratch_};
-  bool is_entry_ = false;
+  bool has_uniform_params_;
   bool has_breaks_ = false;  // Of the construct that was closed last.
 };
 

@@ -24,6 +24,9 @@ Reach::Reach(const Shader& shader, const EntryPoint& entry, Arena& scratch)
     new_functions_.pop_back();
     walk(*function);
   }
+  for (const Variable* variable : shader.variables) {
+    if (names_bindings_ && (variable->mode == Mode::ubo || variable->mode == Mode::ssbo)) add(variable);
+  }
   while (!new_variables_.empty()) {
     const Variable* variable = new_variables_.back();
     new_variables_.pop_back();
@@ -53,16 +56,11 @@ void Reach::walk(const Function& function) {
   add(function.return_type);
   for (const Param& param : function.params) add(param.type);
   for (const Variable* local : function.locals) add(local);
-  bool names_bindings = false;
   for (const Block& block : function.blocks()) {
     for (const Instr& instr : block.instrs()) {
       for_each_ref(instr, [&](auto* ref) { add(ref); });
-      names_bindings |= instr.op == Op::vulkan_resource_index;
+      names_bindings_ |= instr.op == Op::vulkan_resource_index;
     }
-  }
-  if (!names_bindings) return;
-  for (const Variable* variable : function.shader.variables) {
-    if (variable->mode == Mode::ubo || variable->mode == Mode::ssbo) add(variable);
   }
 }
 

@@ -30,6 +30,7 @@ class Reach {
   NodeMap<bool> nodes_;
   Vector<const Function*> new_functions_;
   Vector<const Variable*> new_variables_;
+  bool names_bindings_ = false;  // Whether lowered code reaches buffers without a deref.
 };
 
 }  // namespace spinir::nir

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "nir/analysis/recursion.h"
+#include "nir/analysis/call_graph.h"
 #include "nir/node_map.h"
 #include "spinir/nir/rewrite.h"
 #include "spinir/util/error.h"
@@ -88,7 +88,7 @@ bool Replacements::apply() {
   redirect_instrs();
   if (has_variables_) redirect_addresses();
   redirect_entry_points();
-  if (const Function* function = find_recursion(shader_, scratch_))
+  if (const Function* function = CallGraph(shader_, scratch_).find_recursion())
     fail(ErrorCode::invalid, "once linked, the function '", function->name, "' is reached by recursion");
   return true;
 }

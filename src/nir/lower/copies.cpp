@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <unordered_set>
 
 #include "nir/lower/derefs.h"
 #include "spinir/nir/rewrite.h"
@@ -15,12 +16,27 @@ constexpr uint32_t kWidestChunk = 16;
 
 bool is_looped(const Type* type) { return type->is(TypeKind::array) && type->leaves > kLongestUnrolled; }
 
-void spend(const Type* type, uint32_t& budget) {
-  if (budget-- == 0) fail(ErrorCode::limit, "a value has more parts than the limit of ", kMaxExpansion);
-  if (type->is_leaf()) return;
-  const uint32_t count = is_looped(type) ? 1 : type->num_children();
-  for (uint32_t i = 0; i < count; ++i) spend(type->child(i), budget);
-}
+/// Counts the parts of a value that each get instructions of their own.
+class Expansion {
+ public:
+  explicit Expansion(Memory* memory) : seen_(memory) {}
+
+  /// `value` is null if it is no constant.
+  void add(const Type* type, const Constant* value) {
+    if (budget_-- == 0) fail(ErrorCode::limit, "a value has more parts than the limit of ", kMaxExpansion);
+    if (type->is_leaf()) return;
+    const bool is_listed = value && value->kind == ConstantKind::composite;
+    // A long table is in step with the input, unless it is used over and over.
+    if (is_listed && seen_.insert(value).second) budget_ += kLongestUnrolled * value->elements.size();
+    const uint32_t count = is_looped(type) && !is_listed ? 1 : type->num_children();
+    for (uint32_t i = 0; i < count; ++i)
+      add(type->child(i), value && !value->elements.empty() ? value->elements[is_listed ? i : 0] : nullptr);
+  }
+
+ private:
+  uint64_t budget_ = kMaxExpansion;
+  std::pmr::unordered_set<const Constant*> seen_;
+};
 
 /// One end of a copy.
 struct Side {
@@ -124,9 +140,10 @@ bool touches(const Instr& copy, Modes modes) {
 
 }  // namespace
 
-void require_expandable(const Type* type) {
-  uint32_t budget = kMaxExpansion;
-  spend(type, budget);
+void require_expandable(const Type* type) { Expansion(std::pmr::null_memory_resource()).add(type, nullptr); }
+
+void require_expandable(const Variable& variable, Memory* memory) {
+  Expansion(memory).add(variable.type, variable.initializer);
 }
 
 bool emit_copy(Builder& b, const CopyDeref& copy) {

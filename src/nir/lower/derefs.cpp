@@ -91,8 +91,8 @@ const Constant* Retyper::convert(const Constant& value, const Type* type) {
 
 const Constant* Retyper::map(const Constant* value, const Type* type) {
   if (value->type == type) return value;
-  const Constant*& known = constants_[value];
-  if (known && known->type == type) return known;
+  const Constant*& known = constants_[{value, type}];
+  if (known) return known;
   if (value->kind != ConstantKind::composite && value->kind != ConstantKind::splat)
     return known = convert(*value, type);
   Constant sketch = *value;

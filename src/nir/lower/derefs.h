@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <unordered_map>
 
 #include "spinir/nir/builder.h"
@@ -31,8 +32,10 @@ void for_each_instr(const Shader& shader, Visit visit) {
 void remove_dead_derefs(Function& function);
 void remove_dead_derefs(Shader& shader);
 
-/// Throws if copying or filling a value of the type would take an unreasonable number of instructions.
+/// Throws if copying a value of the type would take an unreasonable number of instructions.
 void require_expandable(const Type* type);
+/// The same for storing a variable's initializer.
+void require_expandable(const Variable& variable, Memory* memory);
 
 /// Throws if a specialisation constant could still move anything in the memory of `modes`.
 void require_settled_layouts(const Shader& shader, Modes modes);
@@ -82,7 +85,7 @@ class Retyper {
   const Type* new_type(const Instr& deref, Modes modes);
 
   std::pmr::unordered_map<const Type*, const Type*> types_;
-  std::pmr::unordered_map<const Constant*, const Constant*> constants_;
+  std::pmr::map<std::pair<const Constant*, const Type*>, const Constant*> constants_;
 };
 
 /// Whether a variable's type has no bytes that a pointer could reach, as with an image or a ray query.
@@ -92,7 +95,7 @@ bool is_opaque(const Type& type);
 /// the caller must lower them.
 bool place_locals(Shader& shader);
 
-/// Takes the bytes from an address in an initializer on.
+/// Takes the bytes that an address in an initializer is to fill.
 using Relocate = std::function<void(std::span<uint8_t> place, const Constant& address)>;
 /// As the other write_constant(), but leaves each address to `relocate`.
 void write_constant(std::span<uint8_t> bytes, const Type* type, const Constant& value, const Relocate& relocate);

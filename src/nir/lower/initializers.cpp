@@ -17,13 +17,13 @@ bool is_common(const Variable& variable, Stage stage) {
 }
 
 void initialize(Builder& b, Variable* variable) {
-  require_expandable(variable->type);
+  require_expandable(*variable, b.shader().memory());
   b.store_constant(b.deref_var(variable), *variable->initializer);
 }
 
 // A tessellation control shader may only write the outputs of its own vertex.
 void initialize_own_vertex(Builder& b, Variable* variable) {
-  require_expandable(variable->type);
+  require_expandable(*variable, b.shader().memory());
   const Constant& value = *variable->initializer;
   Def* id = b.load_invocation_id();
   Def* vertex = b.deref_array(b.deref_var(variable), id);

@@ -2,6 +2,7 @@ core_sources += files(
   'address.cpp',
   'atomics.cpp',
   'bit_size.cpp',
+  'constant_bytes.cpp',
   'control_flow.cpp',
   'copies.cpp',
   'derefs.cpp',

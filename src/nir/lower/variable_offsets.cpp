@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "nir/analysis/call_graph.h"
 #include "nir/lower/derefs.h"
-#include "nir/node_map.h"
 #include "spinir/util/error.h"
 
 namespace spinir::nir {
@@ -45,19 +45,6 @@ bool place_globals(Shader& shader, Mode mode, TypeSearch& holds_opaque) {
   return progress;
 }
 
-template <class Visit>
-void for_each_callee(const Function& function, Visit visit) {
-  for (const Block& block : function.blocks()) {
-    for (const Instr& instr : block.instrs()) {
-      if (Function* callee = callee_of(instr)) visit(*callee);
-    }
-  }
-}
-
-void write_scalar(std::span<uint8_t> bytes, const Type* type, uint64_t bits) {
-  for (uint32_t i = 0; i < type->size; ++i) bytes[i] = bits >> (8 * i);
-}
-
 }  // namespace
 
 uint32_t placed_size(const Shader& shader, Mode mode) {
@@ -84,49 +71,22 @@ bool place_locals(Shader& shader) {
   Arena scratch(shader.memory());
   TypeSearch holds_opaque(scratch, is_opaque);
   const size_t num_globals = shader.variables.size();
-  const std::span<uint32_t> waiting_calls = scratch.array<uint32_t>(shader.num_functions);
   const std::span<uint32_t> starts = scratch.array<uint32_t>(shader.num_functions);
   std::ranges::fill(starts, placed_size(shader, Mode::shader_temp));
-  for (const Function* function : shader.functions)
-    for_each_callee(*function, [&](const Function& callee) { ++waiting_calls[callee.index]; });
-
-  Vector<Function*> ready(&scratch);
-  for (Function* function : shader.functions) {
-    if (waiting_calls[function->index] == 0) ready.push_back(function);
-  }
-  while (!ready.empty()) {
-    Function& function = *ready.back();
-    ready.pop_back();
-    uint32_t end = starts[function.index];
-    for (Variable* local : function.locals) {
+  const CallGraph calls(shader, scratch);
+  for (Function* function : calls.callers_first()) {
+    uint32_t end = starts[function->index];
+    for (Variable* local : function->locals) {
       if (holds_opaque(local->type)) continue;
       end = place(*local, end);
       local->mode = Mode::shader_temp;
       shader.variables.push_back(local);
     }
-    std::erase_if(function.locals, [](const Variable* local) { return local->mode == Mode::shader_temp; });
-    for_each_callee(function, [&](Function& callee) {
-      starts[callee.index] = std::max(starts[callee.index], end);
-      if (--waiting_calls[callee.index] == 0) ready.push_back(&callee);
-    });
+    std::erase_if(function->locals, [](const Variable* local) { return local->mode == Mode::shader_temp; });
+    for (const Function* callee : calls.callees(*function))
+      starts[callee->index] = std::max(starts[callee->index], end);
   }
   return shader.variables.size() != num_globals;
-}
-
-void write_constant(std::span<uint8_t> bytes, const Type* type, const Constant& value) {
-  write_constant(bytes, type, value, nullptr);
-}
-
-void write_constant(std::span<uint8_t> bytes, const Type* type, const Constant& value, const Relocate& relocate) {
-  if (value.kind == ConstantKind::zero || type->size == 0) return;
-  if (value.kind == ConstantKind::scalar) return write_scalar(bytes, type, value.value);
-  if (value.kind == ConstantKind::address && relocate) return relocate(bytes, value);
-  if (value.kind != ConstantKind::composite && value.kind != ConstantKind::splat)
-    fail(ErrorCode::unsupported, "a constant of kind ", value.kind, " has no bytes until the shader is loaded");
-  for (uint32_t i = 0; i < type->num_children(); ++i) {
-    const Constant& element = *value.elements[value.kind == ConstantKind::splat ? 0 : i];
-    write_constant(bytes.subspan(type->child_offset(i)), type->child(i), element, relocate);
-  }
 }
 
 }  // namespace spinir::nir

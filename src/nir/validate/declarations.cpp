@@ -124,8 +124,10 @@ void check_type(const Type& type) {
   check_flags(type.access, "access");
   check_number(type.length);
   check_number(type.stride);
+  std::array<bool, kNumAttributeKeys> is_given{};
   for (const auto& [key, value] : type.attributes) {
     check_enum(key, "attribute");
+    require(!std::exchange(is_given[static_cast<size_t>(key)], true), "the attribute ", key, " is given twice");
     require(value && value->type->kind <= TypeKind::scalar, "the attribute ", key, " needs a scalar or a string");
   }
   require(type.members.empty() || type.is(TypeKind::struct_), "only a struct has members");

@@ -1,10 +1,9 @@
+#include "nir/op_ranges.h"
 #include "nir/validate/rules.h"
 #include "spinir/nir/views.h"
 
 namespace spinir::nir {
 namespace {
-
-bool is_between(Op op, Op first, Op last) { return op >= first && op <= last; }
 
 // The value that a load, store or atomic moves.
 Shape accessed_shape(const Instr& instr, unsigned stored_src) {

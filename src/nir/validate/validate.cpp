@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "nir/analysis/recursion.h"
+#include "nir/analysis/call_graph.h"
 #include "nir/node_map.h"
 #include "nir/text/syntax.h"
 #include "nir/validate/rules.h"
@@ -258,7 +258,7 @@ class Validator {
   }
 
   void check_no_recursion() {
-    const Function* function = find_recursion(shader_, scratch_);
+    const Function* function = CallGraph(shader_, scratch_).find_recursion();
     if (!function) return;
     blame(function, "function", function->name);
     fail(ErrorCode::invalid, "it is reached by recursion");

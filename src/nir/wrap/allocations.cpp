@@ -42,17 +42,13 @@ void check_accessor(const Function& accessor) {
   }
 }
 
-Variable* root_of(const Def* pointer) {
-  while (pointer->is_deref() && pointer->num_srcs != 0) pointer = pointer->src(0);
-  return pointer->op == Op::deref_var ? pointer->as<DerefVar>().variable() : nullptr;
-}
-
 /// Finds the global that a value came from. Compilers pass an allocation around as a struct, an integer or bytes, by
 /// value or by address, so only the origin is followed and not the form.
 class Origins {
  public:
   Origins(const Function& function, Arena& scratch)
-      : of_def_(scratch.array<Origin>(function.num_instrs)),
+      : roots_(find_roots(function, scratch)),
+        of_def_(scratch.array<Origin>(function.num_instrs)),
         in_local_(scratch.array<Origin>(function.shader.num_variables)) {
     // Each round follows a value around one more loop.
     constexpr unsigned kMaxRounds = 16;
@@ -86,7 +82,7 @@ class Origins {
       Variable* variable = deref->variable();
       merge(own, variable->mode == Mode::function_temp ? in_local_[variable->index] : Origin{variable});
     } else if (instr.op == Op::store_deref || instr.op == Op::copy_deref || instr.op == Op::memcpy_deref) {
-      if (const Variable* dest = root_of(instr.src(0))) merge(in_local_[dest->index], source(1));
+      if (const Variable* dest = roots_[instr.src(0)->index]) merge(in_local_[dest->index], source(1));
     } else if (instr.op == Op::phi || instr.op == Op::bcsel) {
       for (unsigned i = instr.op == Op::bcsel ? 1 : 0; i < instr.num_srcs; ++i) merge(own, source(i));
     } else if (instr.is_deref() || instr.op == Op::load_deref || instr.op == Op::mov || instr.op == Op::ptr_to_int ||
@@ -95,6 +91,7 @@ class Origins {
     }
   }
 
+  std::span<Variable*> roots_;
   std::span<Origin> of_def_;
   std::span<Origin> in_local_;
   bool changed_ = true;
@@ -114,10 +111,14 @@ class Allocations {
       context_.allocations.push_back({std::string(variable->name)});
     }
     buffers_.resize(context_.allocations.size());
-    rewrite(shader_, [&](Builder& b, Instr& instr) -> Def* {
-      const auto found = subjects.find(&instr);
-      return found != subjects.end() ? lower_call(b, instr.as<Call>(), id_of(found->second)) : drop_read(b, instr);
-    });
+    for (Function* function : shader_.functions) {
+      const std::span<Variable*> roots = find_roots(*function, scratch_);
+      rewrite(*function, [&](Builder& b, Instr& instr) -> Def* {
+        const auto found = subjects.find(&instr);
+        if (found == subjects.end()) return drop_read(b, instr, roots);
+        return lower_call(b, instr.as<Call>(), id_of(found->second));
+      });
+    }
     remove_dead_derefs(shader_);
     for_each_instr(shader_, [&](const Instr& instr) {
       const Variable* variable = instr.op == Op::deref_var ? instr.as<DerefVar>().variable() : nullptr;
@@ -154,10 +155,12 @@ class Allocations {
   }
 
   /// Nothing is left that looks at the copies of an allocation.
-  Def* drop_read(Builder& b, const Instr& instr) const {
-    if (instr.op == Op::load_deref && is_allocation(root_of(instr.src(0)))) return b.undef(instr.shape);
+  Def* drop_read(Builder& b, const Instr& instr, std::span<Variable*> roots) const {
+    // These sources are derefs, so the rewrite has not replaced them.
+    const auto reads_allocation = [&](unsigned i) { return is_allocation(roots[instr.src(i)->index]); };
+    if (instr.op == Op::load_deref && reads_allocation(0)) return b.undef(instr.shape);
     const bool is_copy = instr.op == Op::copy_deref || instr.op == Op::memcpy_deref;
-    return is_copy && is_allocation(root_of(instr.src(1))) ? removed(b) : nullptr;
+    return is_copy && reads_allocation(1) ? removed(b) : nullptr;
   }
 
   Def* load_size(Builder& b, uint32_t id, unsigned axis) {

@@ -38,18 +38,26 @@ bool is_plain_use(const Instr& user, unsigned src) {
           user.op == Op::store_deref || (user.op >= Op::deref_atomic_load && user.op <= Op::deref_atomic_swap));
 }
 
+bool has_untyped_access(const Function& function, Arena& scratch) {
+  const std::span<Variable*> roots = find_roots(function, scratch);
+  for (const Block& block : function.blocks()) {
+    for (const Instr& instr : block.instrs()) {
+      if (instr.shape == Shape::pointer(Mode::global) && !instr.is_deref()) return true;
+      for (unsigned i = 0; i < instr.num_srcs; ++i) {
+        const Variable* variable = roots[instr.src(i)->index];
+        if (variable && is_merged(variable) && !is_plain_use(instr, i)) return true;
+      }
+    }
+  }
+  return false;
+}
+
 /// Whether the globals are only reached through their own types, as Vulkan's logical addressing asks.
 bool has_typed_accesses(const Shader& shader, std::span<Variable* const> variables, Arena& scratch) {
   TypeSearch is_stored_otherwise(scratch, [](const Type& type) { return !Storage::is_stored_alike(type); });
-  bool is_typed = std::ranges::none_of(variables, [&](const Variable* one) { return is_stored_otherwise(one->type); });
-  for_each_instr(shader, [&](const Instr& instr) {
-    if (instr.shape == Shape::pointer(Mode::global) && !instr.is_deref()) is_typed = false;
-    for (unsigned i = 0; i < instr.num_srcs; ++i) {
-      const Variable* variable = instr.src(i)->is_deref() ? deref_variable(instr.src(i)) : nullptr;
-      if (variable && is_merged(variable) && !is_plain_use(instr, i)) is_typed = false;
-    }
-  });
-  return is_typed;
+  if (std::ranges::any_of(variables, [&](const Variable* one) { return is_stored_otherwise(one->type); })) return false;
+  const auto is_untyped = [&](const Function* function) { return has_untyped_access(*function, scratch); };
+  return std::ranges::none_of(shader.functions, is_untyped);
 }
 
 void access_globals_by_type(Shader& shader, std::span<Variable* const> variables, std::span<const Global> globals,
@@ -71,6 +79,17 @@ void access_globals_by_type(Shader& shader, std::span<Variable* const> variables
 }
 
 }  // namespace
+
+std::span<Variable*> find_roots(const Function& function, Arena& scratch) {
+  const std::span<Variable*> roots = scratch.array<Variable*>(function.num_instrs);
+  for (const Block& block : function.blocks()) {
+    for (const Instr& instr : block.instrs()) {
+      if (!instr.is_deref()) continue;
+      roots[instr.index] = instr.op == Op::deref_var ? instr.as<DerefVar>().variable() : roots[instr.src(0)->index];
+    }
+  }
+  return roots;
+}
 
 Def* follow_parent(Builder& b, const Instr& instr) {
   if ((instr.op != Op::deref_array && instr.op != Op::deref_struct) || instr.src(0)->mode() == instr.mode())

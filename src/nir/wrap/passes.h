@@ -24,6 +24,8 @@ bool returns_by_pointer(const Function& function);
 /// The type of the value that a parameter brings, or that it returns.
 const Type* value_type(const Param& param);
 
+/// By instruction: the variable that a chain of derefs starts from, through casts too, or null.
+std::span<Variable*> find_roots(const Function& function, Arena& scratch);
 /// For a rewrite: an element or member again, if its parent has moved to another mode. Otherwise null.
 Def* follow_parent(Builder& b, const Instr& instr);
 /// For merge_globals(), where code reinterprets the block or computes addresses: every access goes to an array of

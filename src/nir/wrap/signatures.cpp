@@ -7,15 +7,18 @@
 namespace spinir::nir::wrap {
 namespace {
 
-bool is_by_value(const Param& param) { return has(param.decorations.qualifiers, Qualifier::by_value); }
+bool is_temporary(const Type* type) {
+  return type->is(TypeKind::pointer) && type->mode == Mode::function_temp && type->element;
+}
+bool is_by_value(const Param& param) {
+  return has(param.decorations.qualifiers, Qualifier::by_value) && is_temporary(param.type);
+}
 bool is_pointer(const Param& param) { return param.type->is(TypeKind::pointer) && !is_by_value(param); }
 bool is_coordinate(const Param& param) {
   return value_type(param)->is(TypeKind::scalar) && is_integer(value_type(param)->base);
 }
 
-bool points_to_temporary(const Param& param) {
-  return is_pointer(param) && param.type->mode == Mode::function_temp && param.type->element;
-}
+bool points_to_temporary(const Param& param) { return is_pointer(param) && is_temporary(param.type); }
 
 void check_style(const Function& function, std::span<const Param> params) {
   // GLSL passes every argument through a temporary.

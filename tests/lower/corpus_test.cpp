@@ -5,10 +5,8 @@
 #include "passes.h"
 #include "spinir/nir/divergence.h"
 #include "spinir/nir/shader_info.h"
-#include "support/corpus.h"
-#include "support/files.h"
+#include "support/corpus_shaders.h"
 #include "vtn/libclc.h"
-#include "vtn/vtn.h"
 
 namespace spinir::test {
 namespace {
@@ -41,28 +39,17 @@ void lower_unoptimized(Shader& shader, size_t row) {
   EXPECT_EQ(count_instrs(shader, accesses_memory_by_deref), 0);
 }
 
+vtn::Options options_for(const CorpusEntry& row, unsigned /*number*/) {
+  return {.entry_point = row.entry, .descriptor_sizes = {.sampler = 32, .image = 64, .buffer = 16}};
+}
+
 void for_each_entry_point(void (*check)(Shader&, size_t)) {
-  const std::vector<CorpusEntry> rows = corpus();
-  if (rows.empty()) GTEST_SKIP() << "SPINIR_CORPUS is not set";
   vtn::Context context;
   vtn::Libclc libclc(context);
-  size_t translated = 0;
-  for (const CorpusEntry& row : rows) {
-    SCOPED_TRACE(row.file + " " + row.entry);
-    ShaderPtr shader;
-    try {
-      shader =
-          vtn::translate(context, read_words(row.path),
-                         {.entry_point = row.entry, .descriptor_sizes = {.sampler = 32, .image = 64, .buffer = 16}});
-    } catch (const Error&) {
-      // Which modules translate is for vtn's tests to say.
-      continue;
-    }
-    EXPECT_NO_THROW(libclc.link(*shader));
-    EXPECT_NO_THROW(check(*shader, translated++));
-  }
-  testing::Test::RecordProperty("translated", static_cast<int>(translated));
-  EXPECT_GT(translated, rows.size() / 2);
+  for_each_corpus_shader(context, options_for, [&](Shader& shader, unsigned row) {
+    libclc.link(shader);
+    check(shader, row);
+  });
 }
 
 TEST(Corpus, LowersAfterOptimizing) { for_each_entry_point(lower); }

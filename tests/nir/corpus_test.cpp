@@ -6,14 +6,12 @@
 #include "spinir/nir/reflect.h"
 #include "spinir/nir/specialize.h"
 #include "spinir/nir/validate.h"
-#include "support/corpus.h"
-#include "support/files.h"
-#include "vtn/vtn.h"
+#include "support/corpus_shaders.h"
 
 namespace spinir::nir {
 namespace {
 
-void check(Shader& shader) {
+void check(Shader& shader, unsigned /*number*/) {
   validate(shader);
   EXPECT_EQ(test::round_trip_fault(shader), "");
   const EntryPoint& entry = *shader.entry_points.at(0);
@@ -27,30 +25,17 @@ void check(Shader& shader) {
   EXPECT_EQ(test::round_trip_fault(shader), "");
 }
 
+vtn::Options options_for(const test::CorpusEntry& row, unsigned number) {
+  return {.extent = vtn::Extent::all_entry_points,
+          .entry_point = row.entry,
+          .open_spec_constants = true,
+          .keep_names = true,
+          .debug_info = number % 2 == 0};
+}
+
 TEST(Corpus, SurvivesEachForm) {
-  const std::vector<test::CorpusEntry> rows = test::corpus();
-  if (rows.empty()) GTEST_SKIP() << "SPINIR_CORPUS is not set";
   vtn::Context context;
-  size_t translated = 0;
-  for (const test::CorpusEntry& row : rows) {
-    SCOPED_TRACE(row.file + " " + row.entry);
-    ShaderPtr shader;
-    try {
-      shader = vtn::translate(context, test::read_words(row.path),
-                              {.extent = vtn::Extent::all_entry_points,
-                               .entry_point = row.entry,
-                               .open_spec_constants = true,
-                               .keep_names = true,
-                               .debug_info = translated % 2 == 0});
-    } catch (const Error&) {
-      // Which modules translate is for vtn's tests to say.
-      continue;
-    }
-    ++translated;
-    EXPECT_NO_THROW(check(*shader));
-  }
-  RecordProperty("translated", static_cast<int>(translated));
-  EXPECT_GT(translated, rows.size() / 2);
+  test::for_each_corpus_shader(context, options_for, check);
 }
 
 }  // namespace

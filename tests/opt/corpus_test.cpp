@@ -1,7 +1,5 @@
 // Optimises every entry point of the corpus in several ways, with the validator on.
 
-#include "support/corpus.h"
-
 #include <gtest/gtest.h>
 
 #include <bit>
@@ -9,8 +7,7 @@
 #include "spinir/nir/optimize.h"
 #include "spinir/nir/text.h"
 #include "spinir/nir/validate.h"
-#include "support/files.h"
-#include "vtn/vtn.h"
+#include "support/corpus_shaders.h"
 
 namespace spinir::nir {
 namespace {
@@ -25,28 +22,16 @@ void check(Shader& shader, const OptimizeOptions& options) {
 }
 
 // `options_for` gets the number of the row.
-template <class Options>
-void optimize_corpus(bool is_open, Options options_for) {
-  const std::vector<test::CorpusEntry> rows = test::corpus();
-  if (rows.empty()) GTEST_SKIP() << "SPINIR_CORPUS is not set";
+void optimize_corpus(bool is_open, OptimizeOptions (*options_for)(unsigned)) {
+  const auto translation = [&](const test::CorpusEntry& row, unsigned) {
+    return vtn::Options{.extent = vtn::Extent::all_entry_points,
+                        .entry_point = is_open ? std::nullopt : std::optional<std::string_view>(row.entry),
+                        .open_spec_constants = is_open,
+                        .debug_info = is_open};
+  };
   vtn::Context context;
-  unsigned translated = 0;
-  for (const test::CorpusEntry& row : rows) {
-    SCOPED_TRACE(row.file + " " + row.entry);
-    ShaderPtr shader;
-    try {
-      shader = vtn::translate(context, test::read_words(row.path),
-                              {.extent = vtn::Extent::all_entry_points,
-                               .entry_point = is_open ? std::nullopt : std::optional<std::string_view>(row.entry),
-                               .open_spec_constants = is_open,
-                               .debug_info = is_open});
-    } catch (const Error&) {
-      // Which modules translate is for vtn's tests to say.
-      continue;
-    }
-    EXPECT_NO_THROW(check(*shader, options_for(translated++)));
-  }
-  EXPECT_GT(translated, rows.size() / 2);
+  test::for_each_corpus_shader(context, translation,
+                               [&](Shader& shader, unsigned row) { check(shader, options_for(row)); });
 }
 
 Step step_for(unsigned row) { return static_cast<Step>(1U << row % kNumSteps); }

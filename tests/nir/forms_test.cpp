@@ -178,6 +178,13 @@ TEST(Binary, MissesOnADerefThatIsNoPointer) {
   }
 }
 
+TEST(Binary, MissesOnAnOpenStringWithANumber) {
+  const ShaderPtr shader = parse(R"(decl_const void $name = spec(id=3, default="next"))");
+  ASSERT_NE(deserialize(serialize(*shader)), nullptr);
+  shader->open_constants[0]->value = 1;
+  EXPECT_EQ(deserialize(serialize(*shader)), nullptr);
+}
+
 TEST(Mutation, OfText) {
   const std::vector<std::string> texts = samples();
   std::mt19937 random(1);

@@ -42,6 +42,7 @@ TEST(Rejection, Declarations) {
       {"decl_var shared sampled_image x", "needs an image"},
       {"decl_var shared cooperative_matrix<float, rows=8> x", "needs a scalar for its columns"},
       {"decl_var shared cooperative_matrix<float, rows=8, rows=4> x", "rows is given twice"},
+      {"decl_type S = struct<length=2> { uint a }", "no element and no length"},
       {"decl_type S = struct { 0: uint a, uint b }", "all members have an offset"},
       {"decl_const float $n = spec(id=0)\ndecl_var shared uint[$n] x", "open integer"},
       {"decl_const uint $n = iadd(1)", "too few operands"},

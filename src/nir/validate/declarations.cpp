@@ -36,6 +36,7 @@ void check_numeric(const Type& type) {
 }
 
 void check_members(const Type& type) {
+  require(!type.element && type.length == Number{}, "a struct has no element and no length");
   for (const Member& member : type.members) {
     check_part(member.type);
     if (has(type.flags, TypeFlags::explicit_layout)) check_number(member.offset);
@@ -98,7 +99,8 @@ void check_expression(const Constant& constant) {
 }
 
 void check_open(const Constant& constant) {
-  if (constant.kind == ConstantKind::spec && constant.type->is(TypeKind::void_)) return;
+  if (constant.kind == ConstantKind::spec && constant.type->is(TypeKind::void_))
+    return require(constant.value == 0, "an open string has a number for its value");
   require(constant.type->is(TypeKind::scalar), "an open constant must be a scalar, not ", constant.type);
   check_bits(constant);
   if (constant.kind == ConstantKind::expression) check_expression(constant);

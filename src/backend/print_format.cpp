@@ -13,6 +13,7 @@ namespace {
 
 /// Of a field's width and of its precision.
 constexpr unsigned kMaxWidth = 4096;
+constexpr uint64_t kMostStringBytes = 16 << 20;
 
 /// `%[flags][width][.precision][vN][length]letter`, as in section 6.15.14 of the OpenCL C specification.
 struct Conversion {
@@ -109,6 +110,12 @@ bool append_numbers(std::string& text, PrintDialect dialect, const Conversion& c
 }
 
 }  // namespace
+
+void PrintBudget::spend(uint64_t bytes) {
+  spent_ += bytes;
+  if (spent_ > kMostStringBytes)
+    fail(ErrorCode::limit, "the strings of all calls of printf take more bytes than the limit of ", kMostStringBytes);
+}
 
 std::vector<PrintShape> print_shapes(PrintDialect dialect, std::string_view format) {
   std::vector<PrintShape> shapes;

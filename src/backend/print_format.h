@@ -9,6 +9,16 @@
 
 namespace spinir::backend {
 
+/// Counts the bytes of the strings that a back end copies for each call of printf. Many calls may share a long one.
+class PrintBudget {
+ public:
+  /// Throws past the limit.
+  void spend(uint64_t bytes);
+
+ private:
+  uint64_t spent_ = 0;
+};
+
 struct PrintArgument {
   unsigned bits = 0;
   std::vector<uint64_t> components{};

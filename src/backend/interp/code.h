@@ -106,7 +106,7 @@ struct Code {
   std::vector<Placement> placements;
   std::vector<std::vector<std::byte>> initializers;
   std::vector<std::vector<Run>> copies;
-  uint64_t decoded_size = 0;   ///< Of those two, which a short module can make large.
+  uint64_t decoded_size = 0;   ///< Of those two and the steps, which a short module can make large.
   uint64_t register_size = 0;  ///< For each lane.
   Footprint footprint;
   bool has_quads = false;  ///< Whether four successive lanes are a square of the workgroup.

@@ -132,6 +132,10 @@ void Decoder::place(const Variable& variable) {
 }
 
 Step& Decoder::emit(StepFunction function, Regs dests, Regs srcs, std::array<uint64_t, 3> imm) {
+  // One instruction on a cooperative matrix can take thousands of steps, and no register.
+  code.decoded_size += sizeof(Step);
+  if (code.decoded_size > kMaxMemory)
+    fail(ErrorCode::limit, "the decoded shader takes more than ", kMaxMemory, " bytes");
   return segment_.steps.emplace_back(
       Step{.run = function, .dests = std::move(dests), .srcs = std::move(srcs), .imm = imm, .origin = origin_});
 }

@@ -1,10 +1,9 @@
 // Barriers, and operations across a subgroup, a quad or a workgroup. imm[0] of a step is the size of its group.
 #include <algorithm>
-#include <limits>
 
 #include "backend/interp/decoder.h"
 #include "backend/interp/machine.h"
-#include "spinir/nir/evaluate.h"
+#include "nir/lower/workgroup_ops.h"
 
 namespace spinir::interp {
 
@@ -99,21 +98,6 @@ std::optional<Reg> decode_source(Decoder& d, const Instr& instr, unsigned& size)
 
 // Reductions and scans. imm[1] is the op of the instruction, and imm[2] the identity.
 
-uint64_t identity_of(Op op, unsigned bits) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  switch (op) {
-    case Op::imul: return 1;
-    case Op::iand:
-    case Op::umin: return bit_mask(bits);
-    case Op::imin: return bit_mask(bits - 1);
-    case Op::imax: return uint64_t{1} << (bits - 1);
-    case Op::fmul: return encode_float(1, bits);
-    case Op::fmin: return encode_float(kInfinity, bits);
-    case Op::fmax: return encode_float(-kInfinity, bits);
-    default: return 0;
-  }
-}
-
 /// Writes to `result(lane, value)` what each lane gets, where `combine(total, lane)` takes in one more lane's value.
 template <class Combine, class Result>
 void scan(const Machine& m, const Step& step, uint64_t identity, Combine combine, Result result) {
@@ -148,7 +132,8 @@ void shadow_scan(Machine& m, const Step& step) {
 
 Reg emit_scan(Decoder& d, Op kind, Op op, Reg value, unsigned bits, unsigned size) {
   const Reg dest = d.fresh_reg(value.size);
-  Step& step = d.emit(run_scan, {dest}, {value}, {size, static_cast<uint64_t>(kind), identity_of(op, bits)});
+  Step& step =
+      d.emit(run_scan, {dest}, {value}, {size, static_cast<uint64_t>(kind), identity_of(op, bits) & bit_mask(bits)});
   step.alu = lane_op(op, {.dest_bits = static_cast<uint8_t>(bits), .src_bits = static_cast<uint8_t>(bits)});
   step.shadow = shadow_scan;
   return dest;

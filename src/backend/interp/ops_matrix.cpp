@@ -1,5 +1,5 @@
-// Cooperative matrices. Counted along the rows, element e belongs to lane e % S of a subgroup of S, as its element e /
-// S.
+// Cooperative matrices.
+// Counted along the rows, element e belongs to lane e % S of a subgroup of S, as its element e / S.
 #include "backend/interp/decoder.h"
 #include "backend/interp/machine.h"
 #include "nir/conversion_steps.h"

@@ -246,7 +246,7 @@ void emit_initializer(Decoder& d, const Variable& variable) {
   d.code.decoded_size += variable.type->size;
   if (d.code.decoded_size > kMaxMemory) fail(ErrorCode::limit, "initializers take more than ", kMaxMemory, " bytes");
   bytes.resize(variable.type->size);
-  d.statics.write(bytes.data(), variable.type, *value);
+  d.statics.initialize(bytes.data(), variable);
 }
 
 bool decode_memory(Decoder& d, const Instr& instr) {

@@ -4,6 +4,7 @@
 
 #include "backend/interp/decoder.h"
 #include "backend/interp/machine.h"
+#include "nir/op_ranges.h"
 
 namespace spinir::interp {
 
@@ -146,8 +147,7 @@ bool decode_system(Decoder& d, const Instr& instr) {
     return true;
   }
   if (!instr.is(OpProperty::system_value)) return false;
-  const auto builtin = static_cast<Builtin>(ops_between(Op::load_front_facing, instr.op) + 1);
-  d.define(instr, emit_system_value(d, builtin, instr.shape));
+  d.define(instr, emit_system_value(d, system_value_of(instr.op), instr.shape));
   return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "backend/initializer.h"
 #include "backend/interp/interp.h"
 #include "spinir/util/error.h"
 
@@ -121,37 +122,16 @@ void Statics::allocate_globals() {
     object.is_writable = variable->mode == Mode::global;
   }
   for (const auto& [variable, offset] : offsets) {
-    if (variable->initializer) write(storage_.data() + offset, variable->type, *variable->initializer);
+    if (variable->initializer) initialize(storage_.data() + offset, *variable);
   }
 }
 
-void Statics::write(std::byte* dest, const Type* type, const Constant& value) const {
-  // Overlapping elements could make a small type take any time to fill.
-  uint64_t budget = (uint64_t{type->size} + 64) * (type->depth + 2);
-  write(dest, type, value, budget);
-}
-
-// It recurses no deeper than kMaxTypeDepth.
-void Statics::write(std::byte* dest, const Type* type, const Constant& value, uint64_t& budget) const {
-  if (value.kind == ConstantKind::zero || type->size == 0) return;
-  require(budget-- != 0, "the elements of an initializer's type overlap");
-  if (value.kind != ConstantKind::composite && value.kind != ConstantKind::splat) {
-    const uint64_t base = value.kind == ConstantKind::address ? objects[object_of(*value.variable)].address : 0;
-    const uint64_t bits = base + value.value;
-    std::memcpy(dest, &bits, std::min<size_t>(type->size, sizeof bits));
-  } else if (type->is(TypeKind::cooperative_matrix)) {
-    for (uint32_t at = 0; at < type->size; at += type->element->size)
-      write(dest + at, type->element, *value.elements[0], budget);
-  } else {
-    for (uint32_t i = 0; i < type->num_children(); ++i) {
-      const Constant& element = *value.elements[value.kind == ConstantKind::splat ? 0 : i];
-      // Under the scalar layout, the next object may start in the padding of a three-component vector.
-      const Type* child = type->child(i);
-      const uint32_t extent = child->is(TypeKind::vector) ? child->length.value * child->child(0)->size : child->size;
-      require(type->child_offset(i) + extent <= type->size, "an initializer's elements overlap");
-      write(dest + type->child_offset(i), type->child(i), element, budget);
-    }
-  }
+void Statics::initialize(std::byte* dest, const Variable& variable) const {
+  const auto write_address = [&](uint64_t at, uint32_t size, const Constant& value) {
+    const uint64_t address = objects[object_of(*value.variable)].address + value.value;
+    std::memcpy(dest + at, &address, std::min<size_t>(size, sizeof address));
+  };
+  backend::write_initializer({reinterpret_cast<uint8_t*>(dest), variable.type->size}, variable, write_address);
 }
 
 }  // namespace spinir::interp

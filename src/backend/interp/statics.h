@@ -29,8 +29,8 @@ class Statics {
  public:
   explicit Statics(const nir::Shader& source);
 
-  /// Lays a constant out as `type` in zeroed memory.
-  void write(std::byte* dest, const nir::Type* type, const nir::Constant& value) const;
+  /// Lays a variable's initializer out in zeroed memory.
+  void initialize(std::byte* dest, const nir::Variable& variable) const;
   /// The bytes of `mode` that variables with a Field::driver_location take up.
   uint64_t located_size(nir::Mode mode) const;
 
@@ -40,7 +40,6 @@ class Statics {
 
  private:
   void allocate_globals();
-  void write(std::byte* dest, const nir::Type* type, const nir::Constant& value, uint64_t& budget) const;
 
   Storage storage_;
 };

@@ -1,6 +1,7 @@
 // The ALU ops that PTX has. Apart from moves and conversions, they are scalars of 32 or 64 bits by now.
 #include <algorithm>
 
+#include "backend/ptx/arithmetic.h"
 #include "backend/ptx/emitter.h"
 #include "nir/op_ranges.h"
 #include "spinir/nir/evaluate.h"
@@ -53,6 +54,15 @@ constexpr auto kRules = std::to_array<Rule>({
 });
 // clang-format on
 
+constexpr auto kRulesByOp = [] {
+  std::array<const Rule*, kNumOps> rules{};
+  for (const Rule& rule : kRules) rules[static_cast<unsigned>(rule.op)] = &rule;
+  return rules;
+}();
+
+/// Null if there is none.
+const Rule* rule_for(Op op) { return kRulesByOp[static_cast<unsigned>(op)]; }
+
 std::string_view rounding_of(const Instr& alu) {
   constexpr std::array<std::string_view, kNumRoundings> kSuffixes = {".rn", ".rn", ".rz", ".rp", ".rm"};
   return kSuffixes[static_cast<unsigned>(alu.rounding)];
@@ -74,27 +84,27 @@ std::string_view precision_of(const Instr& alu, Form form) {
 Operand float_source(Emitter& e, const Instr& alu, unsigned i) {
   const Def& def = *alu.src(i);
   if (def.op != Op::fneg && def.op != Op::fabs) return e.source(alu, i);
-  return e.compute(def.bit_size(), concat(def.op == Op::fneg ? "neg.f" : "abs.f", def.bit_size()), {e.source(def, 0)});
+  return e.compute(def.bit_size(), Token(def.op == Op::fneg ? "neg.f" : "abs.f", def.bit_size()), {e.source(def, 0)});
 }
 
 void emit_by_rule(Emitter& e, const Instr& alu, const Rule& rule) {
   const unsigned bits = alu.src(0)->bit_size();
+  const bool is_float = rule.type == ".f";
   std::array<Operand, 4> sources;
-  for (unsigned i = 0; i < alu.num_srcs; ++i)
-    sources[i] = rule.type == ".f" ? float_source(e, alu, i) : e.source(alu, i);
+  for (unsigned i = 0; i < alu.num_srcs; ++i) sources[i] = is_float ? float_source(e, alu, i) : e.source(alu, i);
   if (alu.op == Op::bitfield_insert) std::swap(sources[0], sources[1]);
-  if (rule.form == Form::shift) sources[1] = e.compute(32, "and.b32", {sources[1], concat(bits - 1)});
+  if (rule.form == Form::shift) sources[1] = e.compute(32, "and.b32", {sources[1], Operand(bits - 1)});
 
-  Operand list = sources[0];
-  for (unsigned i = 1; i < alu.num_srcs; ++i) list += ", " + sources[i];
   // An approximation takes three more instructions to keep denormals.
   const std::string_view precision = precision_of(alu, rule.form);
   const bool flushes = (has(alu.flags, InstrFlags::flush_denorms) && flushes_natively(alu)) ||
                        (precision == ".approx" && e.module.flushes_approximations);
   const Operand result = e.value(&alu);
-  e.emit(concat(rule.name, precision, flushes ? ".ftz" : "", rule.type, bits), {result, list});
+  const std::array<std::string_view, 5> operands = {result, sources[0], sources[1], sources[2], sources[3]};
+  e.emit_list(Token(rule.name, precision, flushes ? ".ftz" : "", rule.type, bits),
+              std::span(operands).first(1 + alu.num_srcs));
   if (rule.form != Form::division || alu.src(1)->as_constant().value_or(0) != 0) return;
-  e.emit(concat("selp.b", bits), {result, "0", result, e.compute(1, concat("setp.eq.b", bits), {sources[1], "0"})});
+  e.emit(Token("selp.b", bits), {result, "0", result, e.compute(1, Token("setp.eq.b", bits), {sources[1], "0"})});
 }
 
 /// A 64-bit scalar that is the extension of a word.
@@ -133,7 +143,7 @@ bool emit_wide_product(Emitter& e, const Instr& alu) {
   const std::optional<Extended> second = alu.op == Op::imul ? as_extended(*alu.src(1)) : std::nullopt;
   if (factor ? *factor > INT32_MAX : !second || second->is_signed != first->is_signed) return false;
   e.emit(first->is_signed ? "mul.wide.s32" : "mul.wide.u32",
-         {e.value(&alu), word_of(e, *first), factor ? concat(*factor) : word_of(e, *second)});
+         {e.value(&alu), word_of(e, *first), factor ? Operand(*factor) : word_of(e, *second)});
   return true;
 }
 
@@ -155,7 +165,7 @@ void emit_logic(Emitter& e, const Instr& alu) {
 void emit_select(Emitter& e, const Instr& alu) {
   const Operand condition = e.source(alu, 0);
   if (alu.bit_size() != 1)
-    return e.emit("selp" + register_type(alu.bit_size()),
+    return e.emit(Token("selp", register_type(alu.bit_size())),
                   {e.value(&alu), e.source(alu, 1), e.source(alu, 2), condition});
   const Operand if_true = e.compute(1, "and.pred", {condition, e.source(alu, 1)});
   const Operand if_false = e.compute(1, "and.pred", {e.compute(1, "not.pred", {condition}), e.source(alu, 2)});
@@ -164,23 +174,23 @@ void emit_select(Emitter& e, const Instr& alu) {
 
 void emit_from_boolean(Emitter& e, const Instr& alu) {
   const uint64_t one = alu.op == Op::b2f ? encode_float(1, alu.bit_size()) : 1;
-  e.emit("selp" + register_type(alu.bit_size()), {e.value(&alu), concat(one), "0", e.source(alu, 0)});
+  e.emit(Token("selp", register_type(alu.bit_size())), {e.value(&alu), Operand(one), "0", e.source(alu, 0)});
 }
 
-std::string conversion_of(const Instr& alu) {
+Token conversion_of(const Instr& alu) {
   const unsigned to = alu.bit_size();
   const unsigned from = alu.src(0)->bit_size();
   if (to == 1 || from == 1) refuse(alu.op, " on booleans");
   const std::string_view sign = alu.op == Op::i2i || alu.op == Op::i2f || alu.op == Op::f2i ? ".s" : ".u";
   switch (alu.op) {
     case Op::i2i:
-    case Op::u2u: return concat("cvt", sign, std::max(to, 16U), sign, from);
+    case Op::u2u: return Token("cvt", sign, std::max(to, 16U), sign, from);
     case Op::i2f:
-    case Op::u2f: return concat("cvt", rounding_of(alu), ".f", to, sign, from);
+    case Op::u2f: return Token("cvt", rounding_of(alu), ".f", to, sign, from);
     case Op::f2f:
-      return to == from ? "mov" + register_type(to)
-                        : concat("cvt", to < from ? rounding_of(alu) : "", ".f", to, ".f", from);
-    default: return concat("cvt", alu.rounding == Rounding::none ? ".rz" : rounding_of(alu), "i", sign, to, ".f", from);
+      return to == from ? Token("mov", register_type(to))
+                        : Token("cvt", to < from ? rounding_of(alu) : "", ".f", to, ".f", from);
+    default: return Token("cvt", alu.rounding == Rounding::none ? ".rz" : rounding_of(alu), "i", sign, to, ".f", from);
   }
 }
 
@@ -192,16 +202,16 @@ void emit_conversion(Emitter& e, const Instr& alu) {
   // cvt clamps, but with 64 bits on either side NaN gives the top bit. libclc needs zero even without saturation, since
   // it indexes tables with the result.
   if (!has(alu.flags, InstrFlags::saturate) && alu.bit_size() != 64 && alu.src(0)->bit_size() != 64) return;
-  const Operand is_nan = e.compute(1, concat("setp.nan.f", alu.src(0)->bit_size()), {source, source});
-  e.emit("selp" + register_type(alu.bit_size()), {result, "0", result, is_nan});
+  const Operand is_nan = e.compute(1, Token("setp.nan.f", alu.src(0)->bit_size()), {source, source});
+  e.emit(Token("selp", register_type(alu.bit_size())), {result, "0", result, is_nan});
 }
 
 void emit_packing(Emitter& e, const Instr& alu) {
   const bool packs = alu.num_components() == 1;
   Operand parts;
   for (unsigned i = 0; i < (packs ? alu.components_read(0) : alu.num_components()); ++i)
-    parts += concat(i == 0 ? "{" : ", ", packs ? e.source(alu, 0, i) : e.value(&alu, i));
-  parts += "}";
+    parts.add(i == 0 ? "{" : ", ", packs ? e.source(alu, 0, i) : e.value(&alu, i));
+  parts.add("}");
   if (packs) return e.move(alu.bit_size(), e.value(&alu), parts);
   e.move(alu.src(0)->bit_size(), parts, e.source(alu, 0));
 }
@@ -217,22 +227,28 @@ void emit_unary(Emitter& e, const Instr& alu) {
   const unsigned bits = alu.src(0)->bit_size();
   const Operand result = e.value(&alu);
   const Operand x = e.source(alu, 0);
-  const auto convert = [&](std::string_view how) { e.emit(concat("cvt", how, ".f", bits, ".f", bits), {result, x}); };
+  const auto convert = [&](std::string_view how) { e.emit(Token("cvt", how, ".f", bits, ".f", bits), {result, x}); };
   switch (alu.op) {
-    case Op::fneg: return e.emit(concat("xor.b", bits), {result, x, concat(bit_mask(bits - 1) + 1, "U")});
-    case Op::fabs: return e.emit(concat("and.b", bits), {result, x, concat(bit_mask(bits - 1))});
+    case Op::fneg: return e.emit(Token("xor.b", bits), {result, x, Operand(bit_mask(bits - 1) + 1, "U")});
+    case Op::fabs: return e.emit(Token("and.b", bits), {result, x, Operand(bit_mask(bits - 1))});
     case Op::fsat: return convert(".sat");
     case Op::ftrunc: return convert(".rzi");
     case Op::fceil: return convert(".rpi");
     case Op::ffloor: return convert(".rmi");
     case Op::fround_even: return convert(".rni");
     case Op::find_lsb:
-      return e.emit(concat("bfind.shiftamt.u", bits), {result, e.compute(bits, concat("brev.b", bits), {x})});
+      return e.emit(Token("bfind.shiftamt.u", bits), {result, e.compute(bits, Token("brev.b", bits), {x})});
     default: refuse(alu.op);
   }
 }
 
 }  // namespace
+
+bool has_plain_instruction(Op op) {
+  // That of frsq is only approximate, and a double needs more.
+  return (rule_for(op) && op != Op::frsq) || op == Op::mov || op == Op::vec || op == Op::bcsel ||
+         is_between(op, Op::i2i, Op::f2f);
+}
 
 void emit_alu(Emitter& e, const Instr& alu) {
   if (alu.op == Op::mov || alu.op == Op::vec) return emit_moves(e, alu);
@@ -242,8 +258,7 @@ void emit_alu(Emitter& e, const Instr& alu) {
   if (is_between(alu.op, Op::pack_64_2x32, Op::unpack_32_2x16)) return emit_packing(e, alu);
   if (alu.src(0)->bit_size() == 1) return emit_logic(e, alu);
   if (emit_wide_product(e, alu)) return;
-  const auto* rule = std::ranges::find(kRules, alu.op, &Rule::op);
-  if (rule != kRules.end()) return emit_by_rule(e, alu, *rule);
+  if (const Rule* rule = rule_for(alu.op)) return emit_by_rule(e, alu, *rule);
   emit_unary(e, alu);
 }
 

@@ -14,7 +14,7 @@ using namespace nir;
 namespace {
 
 Def* expand(Builder& b, const Instr& instr) {
-  if (instr.kind() != OpKind::alu) return nullptr;
+  if (instr.kind() != OpKind::alu || has_plain_instruction(instr.op)) return nullptr;
   if (Def* result = expand_integer_op(b, instr)) return result;
   if (Def* result = expand_float_op(b, instr)) return result;
   return expand_encoding_op(b, instr);

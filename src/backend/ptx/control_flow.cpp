@@ -20,11 +20,11 @@ constexpr std::string_view kEnd = "$end";
 constexpr std::string_view kReturning = "0xffffffff";
 constexpr unsigned kMostSkippedBlocks = 8;
 
-Operand label_of(const Block& block) { return concat("$b", block.index); }
+Operand label_of(const Block& block) { return Operand("$b", block.index); }
 /// The end of a turn of a tracked loop.
-Operand latch_of(const Construct& loop) { return concat("$l", loop.merge->index); }
+Operand latch_of(const Construct& loop) { return Operand("$l", loop.merge->index); }
 /// Holds the threads that will vote on the way into the block.
-Operand voters_at(const Block& block) { return concat("%m", block.index); }
+Operand voters_at(const Block& block) { return Operand("%m", block.index); }
 
 /// The next place where a thread that leaves `block` by a jump must vote.
 Operand landing_of(const Block& block) {
@@ -83,11 +83,11 @@ class FlowWriter {
 
   // The threads that have no goal, or have reached it, go on together.
   void rejoin(const Block& block, const Operand& onward) {
-    const Operand has_arrived = e_.compute(1, "setp.eq.u32", {"%goal", concat(block.index)});
+    const Operand has_arrived = e_.compute(1, "setp.eq.u32", {"%goal", Operand(block.index)});
     e_.emit("selp.b32", {"%goal", "0", "%goal", has_arrived});
     const Operand stays = e_.compute(1, "setp.eq.u32", {"%goal", "0"});
     e_.emit("vote.sync.ballot.b32", {"%mask", stays, voters_at(block)});
-    e_.emit(concat("@!", stays, " bra"), {onward});
+    e_.emit(Token("@!", stays, " bra"), {onward});
   }
 
   void begin(const Block& block) {
@@ -132,20 +132,20 @@ class FlowWriter {
       const Operand taking = e_.compute(32, "vote.sync.ballot.b32", {condition, "%mask"});
       e_.emit("selp.b32", {"%mask", taking, e_.compute(32, "xor.b32", {"%mask", taking}), condition});
     }
-    e_.emit(concat("@", condition, " bra"), {label_of(to)});
+    e_.emit(Token("@", condition, " bra"), {label_of(to)});
   }
 
   void dispatch(const Construct& construct, const Def& selector) {
     const unsigned bits = std::max(selector.bit_size(), 32U);
-    const Operand chosen = e_.compute(bits, concat("cvt.u", bits, ".u", selector.bit_size()), {e_.value(&selector)});
+    const Operand chosen = e_.compute(bits, Token("cvt.u", bits, ".u", selector.bit_size()), {e_.value(&selector)});
     Vector<SwitchCase> cases(construct.cases.begin(), construct.cases.end(), &e_.arena);
     std::ranges::sort(cases, {}, [](const SwitchCase& each) { return std::pair(each.arm, each.value); });
     Operand matches;
     for (size_t i = 0; i < cases.size() && cases[i].arm + 1 < construct.arms.size(); ++i) {
-      const Operand equal = e_.compute(1, concat("setp.eq.u", bits), {chosen, concat(cases[i].value, "U")});
+      const Operand equal = e_.compute(1, Token("setp.eq.u", bits), {chosen, Operand(cases[i].value, "U")});
       matches = matches.empty() ? equal : e_.compute(1, "or.pred", {matches, equal});
       if (i + 1 == cases.size() || cases[i + 1].arm != cases[i].arm)
-        branch(construct, std::exchange(matches, {}), *construct.arms[cases[i].arm]);
+        branch(construct, std::exchange(matches, Operand()), *construct.arms[cases[i].arm]);
     }
     go_to(*construct.head, *construct.arms.back());
   }
@@ -166,7 +166,7 @@ class FlowWriter {
       const Block* latch = idle_way_back(construct.arms[arm]);
       if (!latch) continue;
       feed_phis(*latch->successor(), latch->slot);
-      e_.emit(concat(arm == 0 ? "@" : "@!", e_.value(&condition), " bra"), {label_of(*latch->successor())});
+      e_.emit(Token(arm == 0 ? "@" : "@!", e_.value(&condition), " bra"), {label_of(*latch->successor())});
       e_.emit("bra", {label_of(*construct.arms[1 - arm])});
       return true;
     }
@@ -193,7 +193,7 @@ class FlowWriter {
     if (const Block* to = block.successor()) {
       feed_phis(*to, block.slot);
       if (!is_tracked(block.exit == Exit::fall ? block.parent : block.target)) return go_to(block, *to);
-      return travel(block, concat(to->index));
+      return travel(block, Operand(to->index));
     }
     if (block.exit != Exit::return_) return e_.emit("trap");
     if (block.operand) e_.set_result(block.operand);

@@ -19,13 +19,13 @@ constexpr std::array<std::string_view, 4> kRegisterTypes = {".pred", ".b16", ".b
 constexpr uint32_t kSlotSize = 8;
 
 unsigned class_of(unsigned bits) { return bits == 1 ? 0 : std::bit_width(std::max(bits, 16U)) - 4; }
-Operand register_name(unsigned bits, uint32_t number) { return concat(kRegisterPrefixes[class_of(bits)], number); }
+Operand register_name(unsigned bits, uint32_t number) { return Operand(kRegisterPrefixes[class_of(bits)], number); }
 
 std::string slot_array(std::string_view name, uint32_t slots) {
   return concat(".param .align 8 .b8 ", name, "[", slots * kSlotSize, "]");
 }
 
-std::string slot_of(std::string_view array, uint32_t slot) { return concat(array, "+", slot * kSlotSize); }
+Token slot_of(std::string_view array, uint32_t slot) { return Token(array, "+", slot * kSlotSize); }
 
 // Each argument is a scalar of its own, since those travel in registers.
 std::string scalar_parameter(unsigned bits, std::string_view name) {
@@ -60,16 +60,16 @@ std::string_view special_register(Op op) {
 void emit_system_value(Emitter& e, const Instr& load) {
   constexpr std::array<std::string_view, 3> kAxes = {".x", ".y", ".z"};
   for (unsigned i = 0; i < load.num_components(); ++i) {
-    const Operand name = concat(special_register(load.op), load.num_components() == 1 ? "" : kAxes.at(i));
+    const Operand name(special_register(load.op), load.num_components() == 1 ? "" : kAxes.at(i));
     const Operand word = e.compute(32, "mov.u32", {name});
-    e.emit(concat("cvt.u", load.bit_size(), ".u32"), {e.value(&load, i), word});
+    e.emit(Token("cvt.u", load.bit_size(), ".u32"), {e.value(&load, i), word});
   }
 }
 
 void emit_constant(Emitter& e, const Instr& constant) {
   for (unsigned i = 0; i < constant.num_components(); ++i) {
     const uint64_t bits = constant.op == Op::load_const ? constant.value(i) : 0;
-    e.move(constant.bit_size(), e.value(&constant, i), concat(bits, bits > INT32_MAX ? "U" : ""));
+    e.move(constant.bit_size(), e.value(&constant, i), Operand(bits, bits > INT32_MAX ? "U" : ""));
   }
 }
 
@@ -81,7 +81,7 @@ void emit_ballot(Emitter& e, const Instr& ballot) {
 // PTX can find the other lane by itself, from a distance or a mask.
 void emit_shuffle(Emitter& e, const Instr& shuffle) {
   const auto emit = [&](std::string_view mode, const Operand& operand) {
-    e.emit(concat("shfl.sync.", mode, ".b32"),
+    e.emit(Token("shfl.sync.", mode, ".b32"),
            {e.value(&shuffle), e.value(shuffle.src(0)), operand, mode == "up" ? "0" : "31", "%mask"});
   };
   const Def& lane = *shuffle.src(1);
@@ -90,7 +90,7 @@ void emit_shuffle(Emitter& e, const Instr& shuffle) {
     if (lane.op == Op::ixor) return emit("bfly", e.source(lane, 1 - i));
     const auto distance = static_cast<int32_t>(lane.src(1 - i)->as_constant().value_or(kWarpSize));
     if (distance > -int32_t{kWarpSize} && distance < int32_t{kWarpSize})
-      return emit(distance < 0 ? "up" : "down", concat(std::abs(distance)));
+      return emit(distance < 0 ? "up" : "down", Operand(std::abs(distance)));
   }
   emit("idx", e.value(&lane));
 }
@@ -99,12 +99,12 @@ void emit_clock(Emitter& e, const Instr& clock) {
   const bool is_local = index_of<Scope>(clock, Index::memory_scope) <= Scope::workgroup;
   const Operand ticks = e.compute(64, "mov.u64", {is_local ? "%clock64" : "%globaltimer"});
   const Operand low = e.value(&clock, 0);
-  e.emit("mov.b64", {concat("{", low, ", ", e.value(&clock, 1), "}"), ticks});
+  e.emit("mov.b64", {Operand("{", low, ", ", e.value(&clock, 1), "}"), ticks});
 }
 
 }  // namespace
 
-std::string register_type(unsigned bits) { return std::string(kRegisterTypes[class_of(bits)]); }
+std::string_view register_type(unsigned bits) { return kRegisterTypes[class_of(bits)]; }
 
 bool is_warp_op(const Instr& instr) {
   return instr.op == Op::ballot || instr.op == Op::shuffle || instr.op == Op::read_invocation ||
@@ -128,10 +128,11 @@ std::string signature_of(const Module& module, const Function& function) {
                 "(", list, ")");
 }
 
-Emitter::Emitter(const Module& owner, Function& target, Arena& scratch)
+Emitter::Emitter(const Module& owner, Function& target, std::string& text, Arena& scratch)
     : module(owner),
       function(target),
       arena(scratch),
+      text_(text),
       registers_(scratch.array<uint32_t>(target.num_instrs)),
       param_slots_(scratch.array<uint32_t>(target.params.size())),
       result_(&scratch) {
@@ -142,11 +143,18 @@ Emitter::Emitter(const Module& owner, Function& target, Arena& scratch)
   for (unsigned i = 0; i < returned.components; ++i) result_.push_back(temporary(returned.bits));
 }
 
-void Emitter::emit(std::string_view opcode, std::initializer_list<std::string_view> operands) {
-  text_.append("  ").append(opcode);
-  std::string_view separator = " ";
-  for (const std::string_view operand : operands) text_.append(std::exchange(separator, ", ")).append(operand);
-  text_ += ";\n";
+// The text grows once for the whole line.
+void Emitter::emit_list(std::string_view opcode, std::span<const std::string_view> operands) {
+  size_t size = opcode.size() + (operands.empty() ? 4 : 3);
+  for (const std::string_view operand : operands) size += operand.size() + 2;
+  text_.append(size, ' ');
+  char* to = std::ranges::copy(opcode, text_.data() + text_.size() - size + 2).out;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (i != 0) *to++ = ',';
+    to = std::ranges::copy(operands[i], to + 1).out;
+  }
+  to[0] = ';';
+  to[1] = '\n';
 }
 
 Operand Emitter::temporary(unsigned bits) {
@@ -156,12 +164,12 @@ Operand Emitter::temporary(unsigned bits) {
 
 Operand Emitter::compute(unsigned bits, std::string_view opcode, std::initializer_list<std::string_view> operands) {
   Operand result = temporary(bits);
-  emit(concat(opcode, " ", result, ","), operands);
+  emit(Token(opcode, " ", result, ","), operands);
   return result;
 }
 
 void Emitter::move(unsigned bits, std::string_view to, std::string_view from) {
-  emit("mov" + register_type(bits), {to, from});
+  emit(Token("mov", register_type(bits)), {to, from});
 }
 
 uint32_t Emitter::first_register(const Def* def) {
@@ -179,14 +187,14 @@ Operand Emitter::value(const Def* def, unsigned component) {
 
 Operand Emitter::incoming(const Def* phi, unsigned component) { return value(phi, phi->num_components() + component); }
 
-void Emitter::store_slot(std::string_view place, unsigned bits, const Operand& from) {
-  const Operand stored = bits == 1 ? compute(16, "selp.b16", {"1", "0", from}) : from;
-  emit("st.param" + register_type(std::max(bits, 16U)), {concat("[", place, "]"), stored});
+void Emitter::store_slot(std::string_view place, unsigned bits, std::string_view from) {
+  const Operand stored = bits == 1 ? compute(16, "selp.b16", {"1", "0", from}) : Operand(from);
+  emit(Token("st.param", register_type(std::max(bits, 16U))), {Operand("[", place, "]"), stored});
 }
 
-void Emitter::load_slot(std::string_view place, unsigned bits, const Operand& to) {
-  const Operand address = concat("[", place, "]");
-  if (bits != 1) return emit("ld.param" + register_type(bits), {to, address});
+void Emitter::load_slot(std::string_view place, unsigned bits, std::string_view to) {
+  const Operand address("[", place, "]");
+  if (bits != 1) return emit(Token("ld.param", register_type(bits)), {to, address});
   emit("setp.ne.b16", {to, compute(16, "ld.param.b16", {address}), "0"});
 }
 
@@ -201,7 +209,8 @@ void Emitter::emit_native(const Instr& call) {
     const unsigned number = pattern[++i] - '0';
     const Def* def = number == 0 ? &call : call.src(number - 1);
     text += text.back() == '[' ? compute(32, "add.u32", {"%shared", value(def)}) : value(def);
-    for (unsigned component = 1; component < def->num_components(); ++component) text += ", " + value(def, component);
+    for (unsigned component = 1; component < def->num_components(); ++component)
+      text += Token(", ", value(def, component));
   }
   emit(text);
 }
@@ -220,13 +229,13 @@ void Emitter::emit_call(const Call& call) {
   text_ += "  {\n";
   std::string list;
   uint32_t count = 0;
-  const auto pass = [&](unsigned bits, const Operand& from) {
+  const auto pass = [&](unsigned bits, std::string_view from) {
     const std::string name = concat("out", count++);
     emit(scalar_parameter(bits, name));
     store_slot(name, bits, from);
     list += (list.empty() ? "" : ", ") + name;
   };
-  for (const HiddenArgument& hidden : hidden_arguments(module)) pass(hidden.bits, Operand(hidden.name));
+  for (const HiddenArgument& hidden : hidden_arguments(module)) pass(hidden.bits, hidden.name);
   for (const Def* argument : call.srcs()) {
     for (unsigned i = 0; i < argument->num_components(); ++i) pass(argument->bit_size(), value(argument, i));
   }
@@ -255,8 +264,7 @@ void Emitter::emit_instr(const Instr& instr) {
       return;
     case Op::load_param:
       for (unsigned i = 0; i < instr.num_components(); ++i)
-        load_slot(concat("in", param_slots_[instr.as<LoadParam>().param_idx()] + i), instr.bit_size(),
-                  value(&instr, i));
+        load_slot(Token("in", param_slots_[instr.as<LoadParam>().param_idx()] + i), instr.bit_size(), value(&instr, i));
       return;
     case Op::call: return emit_call(instr.as<Call>());
     case Op::ballot: return emit_ballot(*this, instr);
@@ -276,7 +284,7 @@ void Emitter::emit_prologue() {
   if (!is_entry()) {
     uint32_t count = 0;
     for (const HiddenArgument& hidden : hidden_arguments(module))
-      load_slot(concat("in", count++), hidden.bits, Operand(hidden.name));
+      load_slot(Token("in", count++), hidden.bits, hidden.name);
     return;
   }
   if (module.has_warp_ops) move(32, "%mask", "0xffffffff");
@@ -306,7 +314,8 @@ std::string Emitter::entry_signature() const {
   return text;
 }
 
-std::string Emitter::run() {
+void Emitter::run() {
+  const size_t start = text_.size();
   emit_prologue();
   emit_blocks(*this);
   emit_epilogue();
@@ -315,7 +324,8 @@ std::string Emitter::run() {
     head += concat("  .reg ", kRegisterTypes[i], " ", kRegisterPrefixes[i], "<", counts_[i], ">;\n");
   head += "  .reg .b32 %shared, %scratch;\n  .reg .b64 %parameter;\n";
   if (module.has_warp_ops) head += concat("  .reg .b32 %mask, %goal, %m<", function.num_blocks, ">;\n");
-  return head + text_ + "}\n";
+  text_.insert(start, head);
+  text_ += "}\n";
 }
 
 }  // namespace spinir::backend::ptx

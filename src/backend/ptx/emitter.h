@@ -5,11 +5,12 @@
 #include <string>
 
 #include "backend/ptx/lowering.h"
+#include "backend/ptx/token.h"
 
 namespace spinir::backend::ptx {
 
-/// A register, a number or an address, as PTX spells it.
-using Operand = std::string;
+/// A register, a number, an address or a label.
+using Operand = Token;
 
 /// What the functions of one module share.
 struct Module {
@@ -30,18 +31,21 @@ Output write_module(const nir::Shader& shader, Launch launch, const Options& opt
 bool is_warp_op(const nir::Instr& instr);
 
 std::string signature_of(const Module& module, const nir::Function& function);
-inline std::string symbol_of(const nir::Variable& variable) { return concat("g", variable.index); }
+inline Operand symbol_of(const nir::Variable& variable) { return Operand("g", variable.index); }
 
 /// Writes one function. Each component of a def has a register, and one of 8 bits is the low half of a 16-bit register.
 class Emitter {
  public:
-  Emitter(const Module& owner, nir::Function& target, Arena& scratch);
+  Emitter(const Module& owner, nir::Function& target, std::string& text, Arena& scratch);
 
-  /// The definition.
-  std::string run();
+  /// Appends the definition to the text.
+  void run();
 
-  void emit(std::string_view opcode, std::initializer_list<std::string_view> operands = {});
-  void label(std::string_view name) { text_ += concat(name, ":\n"); }
+  void emit(std::string_view opcode, std::initializer_list<std::string_view> operands = {}) {
+    emit_list(opcode, operands);
+  }
+  void emit_list(std::string_view opcode, std::span<const std::string_view> operands);
+  void label(std::string_view name) { text_ += Token(name, ":\n"); }
   Operand temporary(unsigned bits);
   /// Emits an instruction whose first operand is a new register, and returns that.
   Operand compute(unsigned bits, std::string_view opcode, std::initializer_list<std::string_view> operands);
@@ -66,8 +70,8 @@ class Emitter {
 
  private:
   uint32_t first_register(const nir::Def* def);
-  void store_slot(std::string_view place, unsigned bits, const Operand& from);
-  void load_slot(std::string_view place, unsigned bits, const Operand& to);
+  void store_slot(std::string_view place, unsigned bits, std::string_view from);
+  void load_slot(std::string_view place, unsigned bits, std::string_view to);
   void emit_call(const nir::Call& call);
   void emit_native(const nir::Instr& call);
   void emit_location(const nir::Instr& instr);
@@ -75,7 +79,7 @@ class Emitter {
   void emit_epilogue();
   std::string entry_signature() const;
 
-  std::string text_;
+  std::string& text_;
   nir::Location location_;
   std::array<uint32_t, 4> counts_{1, 1, 1, 1};  // Of each class of register. Number 0 stands for none.
   std::span<uint32_t> registers_;               // By the index of the def.
@@ -84,7 +88,7 @@ class Emitter {
 };
 
 /// The suffix for moving a value: `.pred`, or `.b16` to `.b64`.
-std::string register_type(unsigned bits);
+std::string_view register_type(unsigned bits);
 
 void emit_blocks(Emitter& e);
 void emit_alu(Emitter& e, const nir::Instr& alu);

@@ -47,7 +47,7 @@ class AccessWriter {
   }
 
   void run() {
-    if (Ordering(instr_).is_sequential) e_.emit(concat("fence.sc", scope_of(instr_)));
+    if (Ordering(instr_).is_sequential) e_.emit(Token("fence.sc", scope_of(instr_)));
     if (access_.kind >= AccessKind::atomic) return emit_atomic();
     const uint32_t size = data_->bit_size() / 8;
     const auto declared = index_of<uint32_t>(instr_, Index::align);
@@ -89,7 +89,7 @@ class AccessWriter {
   // Only the entry point can name the parameter. The other functions have its generic address.
   void locate_in_parameter(const Def& where) {
     space_ = e_.is_entry() ? ".param" : "";
-    base_ = e_.is_entry() ? "parameter" : "%parameter";
+    base_ = Operand(e_.is_entry() ? "parameter" : "%parameter");
     if (const auto known = where.as_constant(); known && *known < e_.module.launch.parameter_size) {
       offset_ = *known;
       return;
@@ -98,43 +98,43 @@ class AccessWriter {
     base_ = e_.compute(64, "add.u64", {start, e_.compute(64, "cvt.u64.u32", {e_.value(&where)})});
   }
 
-  Operand address(uint64_t offset) const { return concat("[", base_, "+", offset_ + offset, "]"); }
+  Operand address(uint64_t offset) const { return Operand("[", base_, "+", offset_ + offset, "]"); }
 
-  std::string atomic_qualifiers() const {
+  Token atomic_qualifiers() const {
     const Ordering ordering(instr_);
     const bool acquires = ordering.acquires && access_.kind != AccessKind::atomic_store;
     const bool releases = ordering.releases && access_.kind != AccessKind::atomic_load;
     constexpr std::array<std::string_view, 4> kNames = {".relaxed", ".acquire", ".release", ".acq_rel"};
-    return concat(kNames[(acquires ? 1 : 0) + (releases ? 2 : 0)], scope_of(instr_), space_);
+    return Token(kNames[(acquires ? 1 : 0) + (releases ? 2 : 0)], scope_of(instr_), space_);
   }
 
-  std::string qualifiers() const {
-    if (access_.space == Space::scratch || access_.space == Space::push_constant) return std::string(space_);
+  Token qualifiers() const {
+    if (access_.space == Space::scratch || access_.space == Space::push_constant) return Token(space_);
     if (access_.kind > AccessKind::store) return atomic_qualifiers();
     const auto flags = index_of<Access>(instr_, Index::access);
-    if (has(flags, Access::volatile_)) return concat(".volatile", space_);
-    if (access_.space == Space::shared) return std::string(space_);
+    if (has(flags, Access::volatile_)) return Token(".volatile", space_);
+    if (access_.space == Space::shared) return Token(space_);
     if (has(flags, Access::coherent) || has(flags, Access::available) || has(flags, Access::visible))
       return atomic_qualifiers();
     // ptxas keeps relaxed loads in order. Left to schedule the pieces of long ones, it can halve their bandwidth.
     if (!access_.is_store() && data_->bit_size() * data_->num_components() >= 8 * kLongLoad)
-      return ".relaxed.cta.global";
+      return Token(".relaxed.cta.global");
     const bool is_unchanging = access_.space == Space::global_constant || has(flags, Access::can_reorder) ||
                                (has(flags, Access::readonly) && has(flags, Access::restrict));
-    return is_unchanging && !access_.is_store() ? ".global.nc" : ".global";
+    return Token(is_unchanging && !access_.is_store() ? ".global.nc" : ".global");
   }
 
   void transfer(std::string_view type, const Operand& registers, uint64_t offset) {
-    if (access_.is_store()) return e_.emit(concat("st", qualifiers(), type), {address(offset), registers});
-    e_.emit(concat("ld", qualifiers(), type), {registers, address(offset)});
+    if (access_.is_store()) return e_.emit(Token("st", qualifiers(), type), {address(offset), registers});
+    e_.emit(Token("ld", qualifiers(), type), {registers, address(offset)});
   }
 
   void transfer_components(unsigned first, unsigned count) {
     const unsigned bits = data_->bit_size();
     Operand registers = e_.value(data_, first);
-    for (unsigned i = 1; i < count; ++i) registers += ", " + e_.value(data_, first + i);
-    if (count == 1) return transfer(concat(".b", bits), registers, first * bits / 8);
-    transfer(concat(".v", count, ".b", bits), concat("{", registers, "}"), first * bits / 8);
+    for (unsigned i = 1; i < count; ++i) registers.add(", ", e_.value(data_, first + i));
+    if (count == 1) return transfer(Token(".b", bits), registers, first * bits / 8);
+    transfer(Token(".v", count, ".b", bits), Operand("{", registers, "}"), first * bits / 8);
   }
 
   // For a scalar that is not aligned to its size. ld and st take a register that is wider than their type.
@@ -144,10 +144,10 @@ class AccessWriter {
     if (!access_.is_store()) e_.move(bits, whole, "0");
     for (unsigned shift = 0; shift < bits; shift += 8 * piece_size) {
       const Operand piece = e_.temporary(bits);
-      if (access_.is_store()) e_.emit(concat("shr.u", bits), {piece, whole, concat(shift)});
-      transfer(concat(".u", 8 * piece_size), piece, (component * bits + shift) / 8);
+      if (access_.is_store()) e_.emit(Token("shr.u", bits), {piece, whole, Operand(shift)});
+      transfer(Token(".u", 8 * piece_size), piece, (component * bits + shift) / 8);
       if (access_.is_store()) continue;
-      e_.emit(concat("or.b", bits), {whole, whole, e_.compute(bits, concat("shl.b", bits), {piece, concat(shift)})});
+      e_.emit(Token("or.b", bits), {whole, whole, e_.compute(bits, Token("shl.b", bits), {piece, Operand(shift)})});
     }
   }
 
@@ -155,8 +155,8 @@ class AccessWriter {
     const bool is_swap = access_.kind == AccessKind::atomic_swap;
     const AtomicOp op = is_swap ? AtomicOp::cmpxchg : index_of<AtomicOp>(instr_, Index::atomic_op);
     Operand operands = e_.value(instr_.src(1));
-    if (is_swap) operands += ", " + e_.value(instr_.src(2));
-    e_.emit(concat("atom", atomic_qualifiers(), kAtomicNames[static_cast<unsigned>(op)], instr_.bit_size()),
+    if (is_swap) operands.add(", ", e_.value(instr_.src(2)));
+    e_.emit(Token("atom", atomic_qualifiers(), kAtomicNames[static_cast<unsigned>(op)], instr_.bit_size()),
             {e_.value(&instr_), address(0), operands});
   }
 
@@ -184,7 +184,7 @@ void emit_barrier(Emitter& e, const Barrier& barrier) {
   const Scope ordered = is_only_shared ? std::min(barrier.memory_scope(), Scope::workgroup) : barrier.memory_scope();
   if (waiting < Scope::subgroup && ordered <= Scope::workgroup && precedes_wait(barrier)) return;
   const bool fences = ordered > std::max(waiting, Scope::invocation) && (ordering.acquires || ordering.releases);
-  const std::string fence = concat(ordering.is_sequential ? "fence.sc" : "fence.acq_rel", name_of_scope(ordered));
+  const Token fence(ordering.is_sequential ? "fence.sc" : "fence.acq_rel", name_of_scope(ordered));
   if (fences && (ordering.releases || waiting < Scope::subgroup)) e.emit(fence);
   if (waiting < Scope::subgroup) return;
   e.emit(waiting == Scope::subgroup ? "bar.warp.sync %mask" : "bar.sync 0");
@@ -194,7 +194,7 @@ void emit_barrier(Emitter& e, const Barrier& barrier) {
 // The argument counts from the dynamic shared memory, and NIR's offsets from the start of all of it.
 void emit_local_argument(Emitter& e, const LoadKernelInput& load) {
   const Slot slot = e.module.launch.arguments[load.param_idx()].slot;
-  const Operand given = e.compute(32, "ld.param.u32", {concat("[parameter+", slot.offset, "]")});
+  const Operand given = e.compute(32, "ld.param.u32", {Operand("[parameter+", slot.offset, "]")});
   const Operand start = e.compute(32, "sub.u32", {e.compute(32, "mov.u32", {"dynamic_shared"}), "%shared"});
   e.emit("add.u32", {e.value(&load), start, given});
 }

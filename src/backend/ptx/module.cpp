@@ -1,8 +1,8 @@
 // The header of a module, and its variables.
 #include <algorithm>
-#include <bit>
 #include <map>
 
+#include "backend/initializer.h"
 #include "backend/ptx/emitter.h"
 #include "backend/ptx/program_variables.h"
 #include "nir/lower/derefs.h"
@@ -16,17 +16,14 @@ namespace {
 constexpr uint32_t kMostStaticShared = 48 << 10;
 constexpr uint32_t kMostShared = 227 << 10;
 constexpr uint32_t kMostScratch = 512 << 10;
-constexpr uint32_t kLargestInitializer = 16 << 20;
+constexpr uint32_t kMostInitializedBytes = 16 << 20;
 constexpr size_t kBytesInLine = 32;
+/// A little more text than an instruction takes on average.
+constexpr size_t kTextPerInstr = 48;
 /// Those that PTX 8.1 knows. A later GPU takes the text of an earlier one.
 constexpr std::array<uint32_t, 5> kTargets = {75, 80, 86, 89, 90};
 
-uint32_t alignment_of(const Variable& variable) {
-  const uint32_t declared = std::bit_floor(variable.decorations.get(Field::alignment).value_or(1));
-  return std::max({declared, uint32_t{variable.type->align}, kWidestAccess});
-}
-
-uint32_t alignment_of(const Shader& shader, Mode mode) {
+uint32_t alignment_in(const Shader& shader, Mode mode) {
   uint32_t alignment = kWidestAccess;
   for (const Variable* variable : shader.variables) {
     if (variable->mode == mode) alignment = std::max(alignment, alignment_of(*variable));
@@ -45,8 +42,6 @@ class Initializer {
  public:
   Initializer(const Variable& variable, std::vector<uint32_t>& targets, Arena& scratch)
       : targets_(targets), addresses_(&scratch) {
-    if (variable.type->size > kLargestInitializer)
-      fail(ErrorCode::limit, "an initializer takes more bytes than the limit of ", kLargestInitializer);
     bytes_ = scratch.array<uint8_t>(variable.type->size);
     write_initializer(bytes_, variable,
                       [&](uint64_t at, uint32_t size, const Constant& to) { write_address(at, size, to); });
@@ -54,9 +49,9 @@ class Initializer {
 
   void append_to(std::string& text) const {
     for (size_t i = 0; i < bytes_.size(); ++i) {
-      text += concat(i == 0 ? " = {" : ",", i % kBytesInLine == 0 ? "\n  " : " ");
+      text += Token(i == 0 ? " = {" : ",", i % kBytesInLine == 0 ? "\n  " : " ");
       const auto address = addresses_.find(i);
-      text += address != addresses_.end() ? address->second : concat(unsigned{bytes_[i]});
+      text += address != addresses_.end() ? address->second : Operand(bytes_[i]);
     }
     text += "}";
   }
@@ -65,12 +60,12 @@ class Initializer {
   void write_address(uint64_t offset, uint32_t size, const Constant& value) {
     targets_.push_back(value.variable->index);
     const std::string address = concat("(", symbol_of(*value.variable), "+", static_cast<int64_t>(value.value), ")");
-    for (size_t i = 0; i < size; ++i) addresses_[offset + i] = concat("0xff", std::string(2 * i, '0'), address);
+    for (size_t i = 0; i < size; ++i) addresses_[offset + i] = Operand("0xff", std::string(2 * i, '0'), address);
   }
 
   std::vector<uint32_t>& targets_;
   std::span<uint8_t> bytes_;
-  std::pmr::map<uint64_t, std::string> addresses_;
+  std::pmr::map<uint64_t, Operand> addresses_;
 };
 
 struct Declaration {
@@ -84,12 +79,10 @@ struct Declaration {
 Declaration declaration_of(const Variable& variable, Arena& scratch) {
   if (variable.linkage == Linkage::import_)
     fail(ErrorCode::not_found, "the variable '", variable.name, "' is imported, and nothing defines it");
-  const uint32_t size = variable.type->size;
   std::string text = concat(".visible .global .align ", alignment_of(variable), " .u8 ", symbol_of(variable), "[",
-                            std::max(size, 1U), "]");
+                            std::max(variable.type->size, 1U), "]");
   std::vector<uint32_t> targets;
-  if (variable.initializer && variable.initializer->kind != ConstantKind::zero && size != 0)
-    Initializer(variable, targets, scratch).append_to(text);
+  if (has_initializer(variable) && variable.type->size != 0) Initializer(variable, targets, scratch).append_to(text);
   return {text + ";\n", std::move(targets), Declaration::State::waiting};
 }
 
@@ -113,12 +106,21 @@ void write_targets_first(std::span<Declaration> declarations, Declaration& root,
 }
 
 void declare_globals(const Shader& shader, Output& output, Arena& scratch) {
-  std::vector<Declaration> declarations(shader.num_variables);
+  Vector<const Variable*> globals(&scratch);
+  uint64_t initialized = 0;
   for (const Variable* variable : shader.variables) {
     if ((variable->mode != Mode::global && variable->mode != Mode::constant) || is_placed(*variable)) continue;
+    globals.push_back(variable);
+    if (has_initializer(*variable)) initialized += variable->type->size;
+  }
+  if (initialized > kMostInitializedBytes)
+    fail(ErrorCode::limit, "the initializers take ", initialized, " bytes, and the limit is ", kMostInitializedBytes);
+
+  std::vector<Declaration> declarations(shader.num_variables);
+  for (const Variable* variable : globals) {
     declarations[variable->index] = declaration_of(*variable, scratch);
     if (variable->mode == Mode::global)
-      output.globals.push_back({std::string(variable->name), symbol_of(*variable), variable->type->size});
+      output.globals.push_back({std::string(variable->name), std::string(symbol_of(*variable)), variable->type->size});
   }
   for (Declaration& declaration : declarations) {
     if (declaration.state == Declaration::State::waiting) write_targets_first(declarations, declaration, output.text);
@@ -133,7 +135,7 @@ std::string_view declare_shared(const Shader& shader, Output& output) {
   const auto& arguments = output.launch.arguments;
   const bool has_dynamic =
       all != size || std::ranges::find(arguments, ArgumentKind::local, &Argument::kind) != arguments.end();
-  const uint32_t alignment = std::max(alignment_of(shader, Mode::shared), has_dynamic ? kLocalAlignment : 1);
+  const uint32_t alignment = std::max(alignment_in(shader, Mode::shared), has_dynamic ? kLocalAlignment : 1);
   if (size != 0) output.text += concat(".shared .align ", alignment, " .b8 static_shared[", size, "];\n");
   if (has_dynamic) output.text += concat(".extern .shared .align ", alignment, " .b8 dynamic_shared[];\n");
   if (size != 0) return "static_shared";
@@ -152,14 +154,18 @@ void declare_files(const Shader& shader, std::string& text) {
   }
 }
 
-void survey(Module& module, const Function& function) {
+// Returns how many instructions the function has.
+size_t survey(Module& module, const Function& function) {
+  size_t count = 0;
   const bool is_entry = &function == module.shader.entry_point().function;
   for (const Block& block : function.blocks()) {
     for (const Instr& instr : block.instrs()) {
       module.has_warp_ops |= is_warp_op(instr);
       module.passes_parameter |= !is_entry && instr.op == Op::load_push_constant;
+      ++count;
     }
   }
+  return count;
 }
 
 }  // namespace
@@ -173,16 +179,18 @@ Output write_module(const Shader& shader, Launch launch, const Options& options)
   Module module{.shader = shader,
                 .launch = output.launch,
                 .scratch_size = size_within(shader, Mode::shader_temp, kMostScratch, "private"),
-                .scratch_alignment = alignment_of(shader, Mode::shader_temp),
+                .scratch_alignment = alignment_in(shader, Mode::shader_temp),
                 .shared_symbol = declare_shared(shader, output),
                 .flushes_approximations = options.precision != Precision::strict && !keeps_denormals(shader)};
-  for (const Function* function : shader.functions) survey(module, *function);
+  size_t num_instrs = 0;
+  for (const Function* function : shader.functions) num_instrs += survey(module, *function);
+  output.text.reserve(output.text.size() + num_instrs * kTextPerInstr);
   for (const Function* function : shader.functions) {
     if (function->has_body() && function != shader.entry_point().function)
       output.text += signature_of(module, *function) + ";\n";
   }
   for (Function* function : shader.functions) {
-    if (function->has_body()) output.text += Emitter(module, *function, scratch).run();
+    if (function->has_body()) Emitter(module, *function, output.text, scratch).run();
   }
   return output;
 }

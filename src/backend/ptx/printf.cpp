@@ -52,7 +52,9 @@ Def* lower(Builder& b, const Instr& print, Parameters& parameters) {
 }  // namespace
 
 void lower_printf(Shader& shader, Parameters& parameters) {
+  PrintBudget budget;
   rewrite(shader, [&](Builder& b, Instr& instr) -> Def* {
+    if (const auto* debug = instr.try_as<DebugPrintf>()) budget.spend(debug->constant()->text.size());
     return instr.op == Op::printf || instr.op == Op::debug_printf ? lower(b, instr, parameters) : nullptr;
   });
 }

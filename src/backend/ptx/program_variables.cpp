@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "backend/initializer.h"
 #include "backend/ptx/lowering.h"
 #include "nir/lower/derefs.h"
 
@@ -19,10 +20,6 @@ bool is_at_program_scope(const Variable* variable) {
   return (variable->mode == Mode::global || variable->mode == Mode::constant) && variable->linkage != Linkage::import_;
 }
 
-bool has_initializer(const Variable* variable) {
-  return variable->initializer && variable->initializer->kind != ConstantKind::zero;
-}
-
 bool needs_block(const Shader& shader) {
   Arena scratch(shader.memory());
   TypeSearch holds_pointer(scratch, [](const Type& type) { return type.is(TypeKind::pointer); });
@@ -34,8 +31,7 @@ bool needs_block(const Shader& shader) {
 }
 
 void place(Variable& variable, ProgramVariables& block) {
-  const uint32_t declared = std::bit_floor(variable.decorations.get(Field::alignment).value_or(1));
-  const uint32_t alignment = std::max({declared, uint32_t{variable.type->align}, kWidestAccess});
+  const uint32_t alignment = alignment_of(variable);
   const uint64_t offset = align_up(block.size, alignment);
   block.size = offset + std::max(variable.type->size, 1U);
   block.alignment = std::max(block.alignment, alignment);
@@ -57,33 +53,11 @@ void initialize(const Variable& variable, ProgramVariables& block) {
                     });
 }
 
-struct InitializerWriter {
-  // It recurses no deeper than kMaxTypeDepth.
-  void write(uint64_t offset, const Type* type, const Constant& value) {
-    if (type->size == 0 || value.kind == ConstantKind::zero) return;
-    require(budget-- != 0, "the elements of an initializer's type overlap");
-    if (value.kind == ConstantKind::composite || value.kind == ConstantKind::splat) {
-      for (uint32_t i = 0; i < type->num_children(); ++i)
-        write(offset + type->child_offset(i), type->child(i),
-              *value.elements[value.kind == ConstantKind::splat ? 0 : i]);
-      return;
-    }
-    require(offset + type->size <= bytes.size(), "an initializer's elements overlap");
-    if (value.kind == ConstantKind::address) return on_address(offset, type->size, value);
-    std::memcpy(&bytes[offset], &value.value, std::min<size_t>(type->size, sizeof value.value));
-  }
-
-  std::span<uint8_t> bytes;
-  const AddressHandler& on_address;
-  uint64_t budget;  ///< Overlapping elements could make a small type take any time to fill.
-};
-
 }  // namespace
 
-void write_initializer(std::span<uint8_t> bytes, const Variable& variable, const AddressHandler& on_address) {
-  const Type* type = variable.type;
-  InitializerWriter writer{bytes.first(type->size), on_address, (uint64_t{type->size} + 64) * (type->depth + 2)};
-  writer.write(0, type, *variable.initializer);
+uint32_t alignment_of(const Variable& variable) {
+  const uint32_t declared = std::bit_floor(variable.decorations.get(Field::alignment).value_or(1));
+  return std::max({declared, uint32_t{variable.type->align}, kWidestAccess});
 }
 
 ProgramVariables place_program_variables(Shader& shader) {
@@ -91,12 +65,12 @@ ProgramVariables place_program_variables(Shader& shader) {
   if (!needs_block(shader)) return block;
   for (const bool is_initialized : {true, false}) {
     for (Variable* variable : shader.variables) {
-      if (is_at_program_scope(variable) && has_initializer(variable) == is_initialized) place(*variable, block);
+      if (is_at_program_scope(variable) && has_initializer(*variable) == is_initialized) place(*variable, block);
     }
     if (is_initialized) block.initial.resize(block.size);
   }
   for (const Variable* variable : shader.variables) {
-    if (is_at_program_scope(variable) && has_initializer(variable)) initialize(*variable, block);
+    if (is_at_program_scope(variable) && has_initializer(*variable)) initialize(*variable, block);
   }
   return block;
 }

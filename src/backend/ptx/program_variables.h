@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -27,14 +25,17 @@ struct ProgramVariables {
 /// nothing prints, it places none. Open constants keep their defaults.
 ProgramVariables place_program_variables(nir::Shader& shader);
 
+/// Enough for the widest access.
+uint32_t alignment_of(const nir::Variable& variable);
+
+/// Zeros need none.
+inline bool has_initializer(const nir::Variable& variable) {
+  return variable.initializer && variable.initializer->kind != nir::ConstantKind::zero;
+}
+
 /// Whether place_program_variables() has placed it.
 inline bool is_placed(const nir::Variable& variable) {
   return variable.decorations.get(nir::Field::driver_location).has_value();
 }
-
-/// Takes the offset and the size of an address in an initializer, and its constant.
-using AddressHandler = std::function<void(uint64_t, uint32_t, const nir::Constant&)>;
-/// Writes the rest of a variable's initializer into `bytes`, which start zeroed.
-void write_initializer(std::span<uint8_t> bytes, const nir::Variable& variable, const AddressHandler& on_address);
 
 }  // namespace spinir::backend::ptx

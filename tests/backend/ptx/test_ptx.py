@@ -232,6 +232,23 @@ class Text(PtxTest):
             kernel.lines += [f"@barrier (memory_scope=device, semantics=acquire|release|{memory})", then]
             self.assertEqual(re.findall(r"fence[\w.]*", self.emit(kernel)), expected)
 
+    def test_the_limit_on_initializers_is_for_all_together(self):
+        kernel = Kernel()
+        for name in "ab":
+            first = kernel.define("ptr", f"deref_cast {kernel.define('ptr', f'deref_var &{name}')} (global uint)")
+            kernel.keep(32, f"@load_deref ({first})")
+        variables = "".join(f"decl_var global uint[3000000] {name} = splat(1)\n" for name in "ab")
+        source = self.write("in.nir", kernel.text().replace("decl_function", variables + "decl_function"))
+        self.assertIn("the initializers take 24000000 bytes", self.emit(source, status=1))
+
+    def test_a_format_counts_for_each_call_of_printf(self):
+        declarations = '%set = OpExtInstImport "NonSemantic.DebugPrintf"\nOpMemoryModel'
+        source = SQUARE.read_text().replace("OpMemoryModel", declarations)
+        source = source.replace("OpName %main", f'%format = OpString "{"a" * 100000}"\nOpName %main', 1)
+        calls = "".join(f"%print{i} = OpExtInst %void %set 1 %format\n" for i in range(200))
+        source = self.write("in.spvasm", source.replace("%squared =", calls + "%squared ="))
+        self.assertIn("the strings of all calls of printf", self.emit(source, status=1))
+
     def test_a_name_stays_text(self):
         self.assertIn(".entry k_a___ret__(", self.emit(Kernel(r'"a(){ret;\n"')))
 

@@ -289,10 +289,10 @@ class Alu {
 
   Id convert_float(Id type, Id from) {
     const bool saturates = has(alu_.flags, InstrFlags::saturate);
-    if (!saturates && has_default_rounding(e_.shader, alu_)) return finish(spv::Op::FConvert, {type, from});
+    if (!saturates && e_.float_modes.has_default_rounding(alu_)) return finish(spv::Op::FConvert, {type, from});
     const Id result = e_.writer.read(spv::Op::FConvert, {type, from}, traits_);
     if (saturates) e_.types.decorate(result, spv::Decoration::SaturatedToLargestFloat8NormalConversionEXT);
-    if (!has_default_rounding(e_.shader, alu_))
+    if (!e_.float_modes.has_default_rounding(alu_))
       e_.types.decorate(result, spv::Decoration::FPRoundingMode, {*mapping::to_spirv_fp_rounding_mode(alu_.rounding)});
     return result;
   }

@@ -154,7 +154,10 @@ Id Declarations::declare_aggregate(const Constant& value, Id as_type) {
 
 Id Declarations::constant(const Constant& value, Id as_type) {
   if (value.is_open()) return as_integer(open_constant(value), as_type);
-  if (value.kind == ConstantKind::address) return addresses->address_of(*value.variable);
+  if (value.kind == ConstantKind::address) {
+    if (!is_pointer_type(as_type)) refuse("an address cannot be a constant integer");
+    return addresses->address_of(*value.variable);
+  }
   if (as_type->components == 1) return scalar(as_type->base, value.value);
   if (value.elements.empty()) {
     if (value.value != 0) refuse("an address cannot be a constant");

@@ -3,7 +3,9 @@
 #include <span>
 #include <vector>
 
+#include "backend/print_format.h"
 #include "backend/spirv/declarations.h"
+#include "backend/spirv/float_modes.h"
 #include "backend/spirv/spirv.h"
 #include "spinir/nir/views.h"
 
@@ -187,11 +189,12 @@ class Emitter final : private Declarations::Addresses {
 
   /// What a function refers to, for the interfaces of entry points.
   struct FunctionState {
-    explicit FunctionState(Arena& arena) : globals(&arena), callees(&arena) {}
+    explicit FunctionState(Arena& arena) : entry_points(&arena), globals(&arena), callees(&arena) {}
 
     Id id = nullptr;
     const nir::EntryPoint* noted_for = nullptr;
     bool has_modes = false;
+    Vector<const nir::EntryPoint*> entry_points;  ///< Those that start at it.
     Vector<const nir::Variable*> globals;
     Vector<nir::Function*> callees;
   };
@@ -199,11 +202,13 @@ class Emitter final : private Declarations::Addresses {
   nir::Shader& shader;
   const Options& options;
   Arena& arena;
+  const FloatModes float_modes{shader};
   const Dialect dialect;
   Dialect needed;
   Writer writer;
   Features features;
   Declarations types;
+  PrintBudget print_budget;
   bool uses_streams = false;  ///< Whether a geometry shader has outputs past the first stream.
 
   // The function being written.
@@ -218,13 +223,13 @@ class Emitter final : private Declarations::Addresses {
     const void* noted_for = nullptr;  ///< The function or entry point whose list has it last.
   };
 
-  Id address_of(const nir::Variable& addressed) override { return variable(addressed); }
+  Id address_of(const nir::Variable& addressed) override;
   Id access_chain(const Def* root, Trait traits);
   Id declare_variable(const nir::Variable& variable);
   void emit_function(nir::Function& emitted);
   void set_location(const Instr& instr);
   void require_stage(const nir::EntryPoint& entry);
-  Id size_of_workgroup(const nir::EntryPoint& entry);
+  Id common_workgroup_size();
   void add_static_uses(const nir::EntryPoint& entry);
   void keep_interfaces();
   void append_interface(const nir::EntryPoint& entry, Vector<Operand>& operands);
@@ -241,6 +246,8 @@ class Emitter final : private Declarations::Addresses {
   Vector<FunctionState> functions_;
   Vector<nir::Function*> pending_functions_;
   std::span<Id> files_;
+  std::optional<Id> workgroup_size_;
+  std::array<const nir::Variable*, nir::kNumBuiltins> system_variables_{};
   Id last_read_ = nullptr;
 };
 
@@ -250,8 +257,6 @@ Id emit_system_value(Emitter& e, const Instr& instr);
 void emit_body(Emitter& e, Id first_label);
 /// The image of a handle, which may be a sampled image.
 Id image_of(Emitter& e, Id handle);
-/// Whether a conversion between floats rounds as the entry points do without being told.
-bool has_default_rounding(const nir::Shader& shader, const Instr& conversion);
 /// Rewrites the ops that Vulkan has no instruction for, and the control flow that it cannot express.
 void legalize(nir::Shader& shader, const Target& target);
 

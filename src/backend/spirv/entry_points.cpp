@@ -89,24 +89,24 @@ void Emitter::require_stage(const EntryPoint& entry) {
   if (entry.stage == Stage::geometry) uses_streams |= std::ranges::any_of(entry.interface, uses_stream);
 }
 
-Id Emitter::size_of_workgroup(const EntryPoint& entry) {
-  const nir::ModeSetting* setting = entry.find(ExecutionMode::local_size);
-  if (!setting) refuse("the entry point '", entry.name, "' has no workgroup size");
-  OperandList operands{types.vector_type(BaseType::uint32, 3)};
-  for (const Constant* size : setting->operands)
-    operands.add(types.constant(*size, types.vector_type(BaseType::uint32)));
-  return types.composite(operands);
-}
-
-Id Emitter::workgroup_size() {
+Id Emitter::common_workgroup_size() {
   Id common = nullptr;
   for (const EntryPoint* entry : shader.entry_points) {
-    if (!entry->find(ExecutionMode::local_size)) continue;
-    const Id size = size_of_workgroup(*entry);
+    const nir::ModeSetting* setting = entry->find(ExecutionMode::local_size);
+    if (!setting) continue;
+    OperandList operands{types.vector_type(BaseType::uint32, 3)};
+    for (const Constant* side : setting->operands)
+      operands.add(types.constant(*side, types.vector_type(BaseType::uint32)));
+    const Id size = types.composite(operands);
     if (common && common != size) return nullptr;
     common = size;
   }
   return common;
+}
+
+Id Emitter::workgroup_size() {
+  if (!workgroup_size_) workgroup_size_ = common_workgroup_size();
+  return *workgroup_size_;
 }
 
 // Vulkan, "Sample Shading": a static use counts even where nothing depends on it.
@@ -197,6 +197,7 @@ std::vector<uint32_t> Emitter::run() {
       if (is_always_declared(*declared)) variable(*declared);
     }
     function_id(*entry->function);
+    functions_[entry->function->index].entry_points.push_back(entry);
   }
   for (size_t i = 0; i < pending_functions_.size(); ++i) emit_function(*pending_functions_[i]);
   if (needed != dialect) return {};

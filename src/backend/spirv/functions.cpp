@@ -174,9 +174,7 @@ void Emitter::emit_function(nir::Function& emitted) {
   }
   const Id label = writer.effect(spv::Op::Label, {});
   for (const nir::Variable* local : emitted.locals) variable(*local);
-  for (const nir::EntryPoint* entry : shader.entry_points) {
-    if (entry->function == &emitted) add_static_uses(*entry);
-  }
+  for (const nir::EntryPoint* entry : functions_[emitted.index].entry_points) add_static_uses(*entry);
   emit_body(*this, label);
   writer.effect(spv::Op::FunctionEnd, {});
   function = nullptr;

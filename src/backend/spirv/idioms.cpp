@@ -68,7 +68,7 @@ bool is_single_or_half(Id value) { return value->base == BaseType::float32 || va
 
 Id scaled(const Sketch& s) {
   for (const unsigned i : {0U, 1U}) {
-    if (is(s.arg(i), Glsl::Log2) && equals(s.arg(1 - i), std::numbers::ln2))
+    if (is(s.arg(i), Glsl::Log2) && s.arg(i)->type == s.type() && equals(s.arg(1 - i), std::numbers::ln2))
       return s.call(Glsl::Log, {argument(s.arg(i), 0)});
   }
   const bool is_unit = is(s.arg(1), Glsl::InverseSqrt) && squared(argument(s.arg(1), 0)) == s.arg(0);
@@ -213,11 +213,6 @@ Id all_or_any(const Sketch& s, spv::Op combine) {
   return s.e.writer.pure(combine == LogicalAnd ? All : Any, {s.type(), last.source});
 }
 
-// Vulkan makes no such promise for most functions of GLSL.
-bool keeps_special_values(const nir::Shader& shader) {
-  return shader.entry_points[0]->find(nir::ExecutionMode::signed_zero_inf_nan_preserve) != nullptr;
-}
-
 // An idiom must not lower the precision of the arithmetic that it takes in.
 bool is_all_relaxed(std::span<const Operand> operands, unsigned depth) {
   return depth == 0 || std::ranges::all_of(operands, [&](Operand operand) {
@@ -249,7 +244,8 @@ uint64_t bound_within(Id value, unsigned depth) {
 
 Id find_idiom(Emitter& e, spv::Op op, Operands operands, Trait traits) {
   const bool is_logical = op == LogicalNot || op == LogicalAnd || op == LogicalOr;
-  if (!is_logical && keeps_special_values(e.shader)) return nullptr;
+  // Vulkan makes no such promise for most functions of GLSL.
+  if (!is_logical && e.float_modes.keep_special_values()) return nullptr;
   if (has(traits, Trait::relaxed_precision) && !is_all_relaxed(operands, kIdiomDepth))
     traits &= ~Trait::relaxed_precision;
   const Sketch s{e, operands, traits};

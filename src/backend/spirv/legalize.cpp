@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "backend/integer_ops.h"
 #include "backend/spirv/driver_faults.h"
 #include "backend/spirv/emitter.h"
 #include "nir/builder/formula.h"
@@ -25,33 +26,6 @@ constexpr Alu kFindMsb{Op::ufind_msb};
 constexpr Alu kReverse{Op::bitfield_reverse};
 
 Var operand(Builder& b, const Instr& alu, unsigned i) { return {b, nir::AluSrc::of(alu, i)}; }
-
-// The end of the range on the side of `x`'s sign, where `overflow` has its sign bit set.
-Var saturated(const Var& result, const Var& x, const Var& overflow) {
-  return bcsel(ilt(overflow, 0), ishr(x, x.bits() - 1) ^ (sign_bit(x) - 1), result);
-}
-
-std::optional<Var> expand_binary(Op op, const Var& x, const Var& y) {
-  const Alu halve{op == Op::ihadd || op == Op::irhadd ? Op::ishr : Op::ushr};
-  switch (op) {
-    case Op::uadd_sat: return Var(iadd(x, umin(y, ~x)));
-    case Op::usub_sat: return Var(isub(umax(x, y), y));
-    case Op::iadd_sat: {
-      const Var sum = iadd(x, y);
-      return saturated(sum, x, (sum ^ x) & (sum ^ y));
-    }
-    case Op::isub_sat: {
-      const Var difference = isub(x, y);
-      return saturated(difference, x, (x ^ y) & (difference ^ x));
-    }
-    case Op::ihadd:
-    case Op::uhadd: return Var(iadd(x & y, halve(x ^ y, 1)));
-    case Op::irhadd:
-    case Op::urhadd: return Var(isub(x | y, halve(x ^ y, 1)));
-    case Op::urol: return Var(ishl(x, y) | ushr(x, ineg(y)));
-    default: return std::nullopt;
-  }
-}
 
 // Vulkan has the remaining bit ops for 32 bits only.
 Var expand_bits(Op op, const Var& value) {
@@ -136,8 +110,9 @@ std::optional<Var> expand(Builder& b, const Instr& alu) {
     case Op::ubitfield_extract:
     case Op::bitfield_insert: return is_plain_bit_field(alu) ? std::nullopt : std::optional(expand_bit_field(b, alu));
     default:
-      return alu.num_srcs == 2 && alu.op > Op::umod ? expand_binary(alu.op, operand(b, alu, 0), operand(b, alu, 1))
-                                                    : std::nullopt;
+      return alu.num_srcs == 2 && alu.op > Op::umod
+                 ? expand_sum_or_rotation(alu.op, operand(b, alu, 0), operand(b, alu, 1))
+                 : std::nullopt;
   }
 }
 
@@ -166,7 +141,7 @@ bool is_rounded_store(const Instr& instr) {
 }
 
 // Vulkan allows FPRoundingMode only on halves that do nothing but go to a buffer or an output.
-void lower_rounding(nir::Function& function) {
+void lower_rounding(nir::Function& function, const FloatModes& modes) {
   Vector<bool> is_computed_with(function.num_instrs, function.shader.memory());
   for (const nir::Block& block : function.blocks()) {
     for (const Instr& instr : block.instrs()) {
@@ -176,8 +151,7 @@ void lower_rounding(nir::Function& function) {
     if (block.operand) is_computed_with[block.operand->index] = true;
   }
   nir::rewrite(function, [&](Builder& b, Instr& instr) -> Def* {
-    const bool is_lowered =
-        instr.op == Op::f2f && is_computed_with[instr.index] && !has_default_rounding(b.shader(), instr);
+    const bool is_lowered = instr.op == Op::f2f && is_computed_with[instr.index] && !modes.has_default_rounding(instr);
     return is_lowered ? narrow_with_rounding(b, instr).def() : nullptr;
   });
 }
@@ -221,17 +195,6 @@ bool needs_splitting(const nir::CopyDeref& copy, const Target& target) {
 
 }  // namespace
 
-bool has_default_rounding(const nir::Shader& shader, const Instr& conversion) {
-  const nir::Rounding rounding = conversion.rounding;
-  if (rounding == nir::Rounding::none || conversion.bit_size() >= conversion.src(0)->bit_size()) return true;
-  const auto mode =
-      rounding == nir::Rounding::rtz ? nir::ExecutionMode::rounding_mode_rtz : nir::ExecutionMode::rounding_mode_rte;
-  return rounding <= nir::Rounding::rtz &&
-         std::ranges::any_of(shader.entry_points[0]->modes, [&](const nir::ModeSetting& setting) {
-           return setting.mode == mode && setting.operands[0]->value == conversion.bit_size();
-         });
-}
-
 void legalize(nir::Shader& shader, const Target& target) {
   bool splits_copies = false;
   bool has_rounding = false;
@@ -244,8 +207,9 @@ void legalize(nir::Shader& shader, const Target& target) {
     const std::optional<Var> expanded = instr.kind() == nir::OpKind::alu ? expand(b, instr) : std::nullopt;
     return expanded ? expanded->def() : nullptr;
   });
+  const FloatModes modes(shader);
   for (nir::Function* function : shader.functions) {
-    if (has_rounding) lower_rounding(*function);
+    if (has_rounding) lower_rounding(*function, modes);
     if (has_boolean_phis) avoid_driver_faults(*function);
   }
   if (splits_copies) nir::lower_var_copies(shader, kDecoratedModes);

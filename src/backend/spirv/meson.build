@@ -8,6 +8,7 @@ core_sources += files(
   'driver_faults.cpp',
   'entry_points.cpp',
   'features.cpp',
+  'float_modes.cpp',
   'functions.cpp',
   'groups.cpp',
   'idioms.cpp',

@@ -146,6 +146,7 @@ Id non_semantic(Emitter& e, spv::ExtendedSet set) {
 
 Id emit_debug_printf(Emitter& e, const Instr& instr, const Rule&) {
   std::string_view format = instr.as<nir::DebugPrintf>().constant()->text;
+  e.print_budget.spend(format.size());
   Vector<Operand> operands({e.types.void_type(), non_semantic(e, spv::ExtendedSet::debug_printf),
                             spv::debug_printf::Op::DebugPrintf, e.writer.string(format)},
                            &e.arena);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "backend/spirv/emitter.h"
+#include "nir/op_ranges.h"
 
 namespace spinir::backend::spirv {
 namespace {
@@ -70,6 +71,7 @@ Id Emitter::declare_variable(const nir::Variable& variable) {
   const StorageClass storage = types.storage_class(mode);
   if (variable.linkage == nir::Linkage::import_)
     refuse("the variable '", variable.name, "' is imported; link the shader first");
+  if (mode == Mode::global) refuse("Vulkan has no variables in global memory");
   if (is_untyped(variable))
     return writer.declare_unique(spv::Op::UntypedVariableKHR, {types.pointer_type(storage, nullptr), storage});
 
@@ -101,9 +103,16 @@ Id Emitter::variable(const nir::Variable& variable) {
   if (function && variable.mode != Mode::function_temp && std::exchange(state.noted_for, function) != function) {
     functions_[function->index].globals.push_back(&variable);
     access_builtin(variable.decorations.builtin);
-    if (variable.initializer && variable.initializer->variable) this->variable(*variable.initializer->variable);
+    if (variable.initializer && variable.initializer->variable) address_of(*variable.initializer->variable);
   }
   return state.id;
+}
+
+// The memory that a variable pointer may point into starts as zeros at most. So no chain of initializers is followed.
+Id Emitter::address_of(const nir::Variable& addressed) {
+  if (addressed.initializer && addressed.initializer->kind != nir::ConstantKind::zero)
+    refuse("Vulkan has no constant pointer to a variable with an initializer");
+  return variable(addressed);
 }
 
 void Emitter::access_builtin(Builtin builtin) {
@@ -115,23 +124,22 @@ void Emitter::access_builtin(Builtin builtin) {
 }
 
 const nir::Variable& Emitter::system_variable(Builtin builtin, nir::Shape shape) {
-  const auto known = std::ranges::find_if(shader.variables, [&](const nir::Variable* variable) {
+  const nir::Variable*& known = system_variables_[static_cast<unsigned>(builtin)];
+  if (known) return *known;
+  const auto declared = std::ranges::find_if(shader.variables, [&](const nir::Variable* variable) {
     return variable->mode == Mode::system && variable->decorations.builtin == builtin;
   });
-  if (known != shader.variables.end()) return **known;
+  if (declared != shader.variables.end()) return *(known = *declared);
   nir::Variable* added = shader.add_variable(Mode::system, system_type(shader, builtin, shape));
   added->decorations.builtin = builtin;
   if (has_stage(Stage::fragment) && is_integer(added->type->without_arrays()->base))
     added->decorations.qualifiers = Qualifier::flat;
   variables_.resize(shader.num_variables);
-  return *added;
+  return *(known = added);
 }
 
-// The op table lists the load_* intrinsics in the order of their built-ins.
 Id emit_system_value(Emitter& e, const Instr& instr) {
-  const auto builtin =
-      static_cast<Builtin>(static_cast<unsigned>(instr.op) - static_cast<unsigned>(Op::load_front_facing) +
-                           static_cast<unsigned>(Builtin::front_facing));
+  const Builtin builtin = nir::system_value_of(instr.op);
   Id value = nullptr;
   if (builtin == Builtin::workgroup_size) {
     value = e.workgroup_size();

@@ -12,6 +12,7 @@
 #include "spinir/nir/evaluate.h"
 #include "spinir/nir/optimize.h"
 #include "spinir/nir/specialize.h"
+#include "support/assemble.h"
 #include "vtn/vtn.h"
 
 namespace spinir::test {
@@ -137,6 +138,19 @@ TEST(SpirvAlu, FloatOpsThatVulkanLacksKeepTheirMeaning) {
       for (unsigned to = 16; to < bits; to *= 2) check({Op::f2f, bits, to, {}, rounding});
     }
   }
+}
+
+TEST(SpirvAlu, AnotherEntryPointsRoundingIsNoDefault) {
+  Program program;
+  nir::Shader& shader = *program.shader;
+  nir::EntryPoint* other = shader.add_entry_point("other", nir::Stage::compute, shader.add_function("other"));
+  nir::Builder(*other->function).jump_return();
+  other->modes = program.entry->modes;
+  other->modes.push_back({nir::ExecutionMode::rounding_mode_rtz, {shader.scalar_constant(BaseType::uint32, 16)}});
+  std::ranges::reverse(shader.entry_points);
+  Def* wide = program.b.constant(*program.open(BaseType::float32, 0));
+  program.b.rounding = nir::Rounding::rtz;
+  EXPECT_NE(disassemble(program.finish(program.b.alu(Op::f2f, {wide}, 16))).find("Trunc"), std::string::npos);
 }
 
 TEST(SpirvLimits, DepthTakesNoStack) {

@@ -17,12 +17,11 @@ using namespace kernels;
 namespace {
 
 // Drivers inline every call anyway, and afterwards each image, string and local array can be traced to its source.
-ShaderPtr isolate(const Shader& all, const EntryPoint& entry, const KernelTarget& target) {
+ShaderPtr isolate(const Shader& all, const EntryPoint& entry, const KernelTarget& target, Arena& scratch) {
   if (entry.stage != Stage::kernel) refuse("a module cannot hold both kernels and the shader '", entry.name, "'");
-  ShaderPtr shader = create_like(all, Environment::opencl);
-  Cloner(all, *shader).entry_point(entry)->interface.clear();
-  drop_exports(*shader);
-  optimize(*shader, {.inline_all = true});
+  ShaderPtr shader = copy_alone(all, entry);
+  shader->entry_point().interface.clear();
+  optimize(*shader, {.inline_all = true, .scratch = &scratch});
   for (const Function* function : shader->functions) {
     if (!function->has_body()) refuse("the function '", function->name, "' is imported; link the shader first");
   }
@@ -31,7 +30,6 @@ ShaderPtr isolate(const Shader& all, const EntryPoint& entry, const KernelTarget
       refuse("the variable '", variable->name, "' is imported; link the shader first");
   }
   simplify_system_values(*shader, target);
-  optimize(*shader, kTidying);
   return shader;
 }
 
@@ -44,22 +42,21 @@ void become_compute_shader(Shader& shader, spv::clspv::Kernel& kernel) {
   entry.stage = Stage::compute;
 }
 
-spv::clspv::Kernel lower(Shader& shader, Module& module) {
+spv::clspv::Kernel lower(Shader& shader, Module& module, Arena& scratch) {
   const EntryPoint& entry = shader.entry_point();
   spv::clspv::Kernel kernel{std::string(entry.name), static_cast<uint32_t>(entry.function->params.size())};
   lower_images(shader, kernel);
   lower_printf(shader, module, kernel);
   lower_memory(shader, module, kernel);
   read_push_constants(shader, module);
-  optimize(shader);
+  optimize(shader, {.scratch = &scratch});
   vectorize_load_store(shader);
   lower_arguments(shader, module, kernel);
   lower_subgroups(shader, {.to_scalar = true});
   lower_global_accesses(shader);
-  optimize(shader);
+  optimize(shader, {.scratch = &scratch});
   become_compute_shader(shader, kernel);
-  lower_arithmetic(shader, module.target);
-  optimize(shader, kTidying);
+  lower_arithmetic(shader, module.target, scratch);
   adopt_vulkan_memory_model(shader);
   return kernel;
 }
@@ -73,6 +70,13 @@ ShaderPtr kernels::create_like(const Shader& other, Environment environment) {
   return shader;
 }
 
+ShaderPtr kernels::copy_alone(const Shader& all, const EntryPoint& entry) {
+  ShaderPtr shader = create_like(all, Environment::opencl);
+  Cloner(all, *shader).entry_point(entry);
+  drop_exports(*shader);
+  return shader;
+}
+
 bool has_kernels(const Shader& shader) {
   return std::ranges::count(shader.entry_points, Stage::kernel, &EntryPoint::stage) != 0;
 }
@@ -83,17 +87,20 @@ LoweredKernels lower_kernels(ShaderPtr kernels, const KernelTarget& target) {
 
   LoweredKernels lowered{create_like(*kernels, Environment::vulkan), {}, {}};
   lowered.shader->vulkan_memory_model = true;
+  Arena scratch(kernels->memory());
   Vector<ShaderPtr> each(kernels->memory());
   for (const EntryPoint* entry : kernels->entry_points) {
     ShaderPtr& shader = each.emplace_back();
-    lowered.refusals.push_back(refusal_of([&] { shader = isolate(*kernels, *entry, target); }));
+    lowered.refusals.push_back(refusal_of([&] { shader = isolate(*kernels, *entry, target, scratch); }));
   }
+  kernels.reset();
 
   Module module{target};
   add_push_constants(module, each, std::move(data));
   for (size_t i = 0; i < each.size(); ++i) {
     const ShaderPtr shader = std::move(each[i]);
-    if (shader) lowered.refusals[i] = refusal_of([&] { module.reflection.kernels.push_back(lower(*shader, module)); });
+    if (shader)
+      lowered.refusals[i] = refusal_of([&] { module.reflection.kernels.push_back(lower(*shader, module, scratch)); });
     if (!lowered.refusals[i]) Cloner(*shader, *lowered.shader).entry_point(shader->entry_point());
   }
   open_workgroup_size(*lowered.shader, module);

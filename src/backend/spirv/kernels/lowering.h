@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/print_format.h"
 #include "backend/spirv/features.h"
 #include "backend/spirv/kernels/kernels.h"
 #include "nir/builder/formula.h"
@@ -20,12 +21,10 @@ constexpr uint32_t kWidestAccess = 16;
 /// The ids 0 to 2 are those of the workgroup size.
 constexpr uint32_t kWorkDimId = 3;
 
-/// Without the algebraic rules, which could bring back an op that was expanded.
-constexpr nir::Step kTidying =
-    nir::Step::fold | nir::Step::number_values | nir::Step::dead_code | nir::Step::dead_variables;
-
 /// An empty shader that parts of `other` can be copied into.
 nir::ShaderPtr create_like(const nir::Shader& other, nir::Environment environment);
+/// A shader with one entry point of `all`, and what that reaches. It exports nothing.
+nir::ShaderPtr copy_alone(const nir::Shader& all, const nir::EntryPoint& entry);
 
 /// What the kernels of a module have in common.
 struct Module {
@@ -44,6 +43,7 @@ struct Module {
   uint32_t push_size = 0;
   uint32_t next_spec_id = kWorkDimId + 1;
   uint32_t next_printf_id = 0;
+  PrintBudget print_budget{};
 };
 
 // program_data.cpp
@@ -119,7 +119,8 @@ void adopt_vulkan_memory_model(nir::Shader& shader);
 
 // precision.cpp
 
-/// Leaves scalar ops that Vulkan computes as precisely as OpenCL asks, and sets the float controls.
-void lower_arithmetic(nir::Shader& shader, const KernelTarget& target);
+/// Leaves scalar ops that Vulkan computes as precisely as OpenCL asks, and sets the float controls. It takes an
+/// optimised shader, which must not meet the algebraic rules afterwards.
+void lower_arithmetic(nir::Shader& shader, const KernelTarget& target, Arena& scratch);
 
 }  // namespace spinir::backend::spirv::kernels

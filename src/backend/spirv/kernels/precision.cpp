@@ -18,6 +18,9 @@ using namespace formula;  // NOLINT(google-build-using-namespace)
 
 namespace {
 
+/// Without the algebraic rules, which could bring back an op that was expanded.
+constexpr Step kTidying = Step::fold | Step::number_values | Step::dead_code | Step::dead_variables;
+
 /// Makes one scalar op precise enough. What it emits needs no more of that.
 class Refinement {
  public:
@@ -178,22 +181,23 @@ void set_float_controls(Shader& shader, const KernelTarget& target) {
 
 }  // namespace
 
-void lower_arithmetic(Shader& shader, const KernelTarget& target) {
-  lower_alu_to_scalar(shader);
-  lower_phis_to_scalar(shader);
+void lower_arithmetic(Shader& shader, const KernelTarget& target, Arena& scratch) {
+  bool progress = lower_alu_to_scalar(shader);
+  progress |= lower_phis_to_scalar(shader);
   // This passes each scalar on to its users, which can then see the product that they add.
-  optimize(shader, Step::dead_code);
-  lower_denormal_flushing(shader, [](const Instr&) { return false; });
-  lower_bit_size(shader, {.float16 = true});
-  while (rewrite(shader, [](Builder& b, Instr& alu) -> Def* {
+  if (progress) optimize(shader, {.steps = Step::dead_code, .scratch = &scratch});
+  progress |= lower_denormal_flushing(shader, [](const Instr&) { return false; });
+  progress |= lower_bit_size(shader, {.float16 = true});
+  const auto expand = [](Builder& b, Instr& alu) -> Def* {
     return alu.kind() == OpKind::alu ? expand_float_op(b, alu) : nullptr;
-  }))
-    continue;
-  rewrite(shader, [&](Builder& b, Instr& alu) -> Def* {
+  };
+  while (rewrite(shader, expand)) progress = true;
+  progress |= rewrite(shader, [&](Builder& b, Instr& alu) -> Def* {
     const std::optional<Var> refined = alu.kind() == OpKind::alu ? Refinement(b, alu, target).run() : std::nullopt;
     return refined ? refined->def() : nullptr;
   });
   set_float_controls(shader, target);
+  if (progress) optimize(shader, {.steps = kTidying, .scratch = &scratch});
 }
 
 }  // namespace spinir::backend::spirv::kernels

@@ -25,7 +25,8 @@ bool is_string(const Variable* variable) {
          type->element->shape == Shape(8);
 }
 
-std::string text_of(const Variable& string, uint64_t start) {
+std::string text_of(const Variable& string, uint64_t start, PrintBudget& budget) {
+  budget.spend(string.type->size);
   std::string text(string.type->size, '\0');
   write_constant({reinterpret_cast<uint8_t*>(text.data()), text.size()}, string.type, *string.initializer);
   text.erase(0, start);
@@ -33,11 +34,11 @@ std::string text_of(const Variable& string, uint64_t start) {
 }
 
 /// The string that a pointer is known to point to.
-std::optional<std::string> literal_at(const Def* pointer) {
+std::optional<std::string> literal_at(const Def* pointer, PrintBudget& budget) {
   uint64_t offset = 0;
   for (unsigned i = 0; i < kLongestChain && pointer->is_deref(); ++i, pointer = pointer->src(0)) {
     if (const auto* root = pointer->try_as<DerefVar>())
-      return is_string(root->variable()) ? std::optional(text_of(*root->variable(), offset)) : std::nullopt;
+      return is_string(root->variable()) ? std::optional(text_of(*root->variable(), offset, budget)) : std::nullopt;
     if (pointer->op == Op::deref_cast) continue;
     if (pointer->num_srcs != 2 || pointer->type()->size != 1 || !pointer->src(1)->as_constant()) break;
     offset += sign_extend(pointer->src(1)->value(), pointer->src(1)->bit_size());
@@ -63,7 +64,7 @@ class PrintfLowering {
   }
 
   Def* lower(Builder& b, const Printf& call) {
-    const std::optional<std::string> format = literal_at(call.format());
+    const std::optional<std::string> format = literal_at(call.format(), module_.print_budget);
     const std::string letters = conversions_of(format.value_or(""));
     Vector<Def*> words(1, b.shader().memory());
     std::vector<uint32_t> sizes;
@@ -98,7 +99,8 @@ class PrintfLowering {
   }
 
   Def* id_of(Builder& b, Def* pointer, const std::vector<uint32_t>& sizes) {
-    if (std::optional<std::string> text = literal_at(pointer)) return add_info(b, std::move(*text), sizes);
+    if (std::optional<std::string> text = literal_at(pointer, module_.print_budget))
+      return add_info(b, std::move(*text), sizes);
     comparisons_ += strings_.size();
     if (comparisons_ > kMostComparisons)
       fail(ErrorCode::limit, "printf has more choices among strings than the limit of ", kMostComparisons);
@@ -106,7 +108,7 @@ class PrintfLowering {
     Def* id = add_info(b, "", sizes);
     for (Variable* string : strings_) {
       Def* is_this = b.ieq(address, b.ptr_to_int(64, b.deref_var(string)));
-      id = b.bcsel(is_this, add_info(b, text_of(*string, 0), sizes), id);
+      id = b.bcsel(is_this, add_info(b, text_of(*string, 0, module_.print_budget), sizes), id);
     }
     return id;
   }

@@ -5,7 +5,6 @@
 #include "nir/lower/derefs.h"
 #include "spinir/nir/clone.h"
 #include "spinir/nir/optimize.h"
-#include "spinir/nir/specialize.h"
 
 namespace spinir::backend::spirv {
 
@@ -45,16 +44,15 @@ void widen_atomics(const Shader& shader) {
 }
 
 void lower(Shader& shader, const KernelTarget& target) {
-  drop_exports(shader);
-  optimize(shader, {.inline_all = true});
+  Arena scratch(shader.memory());
+  optimize(shader, {.inline_all = true, .scratch = &scratch});
   if (reinterprets_constants(shader)) make_constants_private(shader);
   Module module{target};
   spv::clspv::Kernel unused;
   lower_memory(shader, module, unused);
-  optimize(shader);
+  optimize(shader, {.scratch = &scratch});
   widen_atomics(shader);
-  lower_arithmetic(shader, target);
-  optimize(shader, kTidying);
+  lower_arithmetic(shader, target, scratch);
 }
 
 }  // namespace
@@ -65,9 +63,8 @@ bool has_opencl_shaders(const Shader& shader) {
 
 ShaderPtr lower_opencl_shaders(const Shader& shaders, const KernelTarget& target) {
   ShaderPtr lowered = create_like(shaders, Environment::vulkan);
-  for (size_t i = 0; i < shaders.entry_points.size(); ++i) {
-    const ShaderPtr one = clone(shaders);
-    prune(*one, *one->entry_points[i]);
+  for (const EntryPoint* entry : shaders.entry_points) {
+    const ShaderPtr one = copy_alone(shaders, *entry);
     lower(*one, target);
     Cloner(*one, *lowered).entry_point(one->entry_point());
   }

@@ -36,6 +36,7 @@ void check_numeric(const Type& type) {
 }
 
 void check_members(const Type& type) {
+  require(!type.element && type.length == Number{}, "a struct has no element and no length");
   for (const Member& member : type.members) {
     check_part(member.type);
     if (has(type.flags, TypeFlags::explicit_layout)) check_number(member.offset);
@@ -98,7 +99,8 @@ void check_expression(const Constant& constant) {
 }
 
 void check_open(const Constant& constant) {
-  if (constant.kind == ConstantKind::spec && constant.type->is(TypeKind::void_)) return;
+  if (constant.kind == ConstantKind::spec && constant.type->is(TypeKind::void_))
+    return require(constant.value == 0, "an open string has a number for its value");
   require(constant.type->is(TypeKind::scalar), "an open constant must be a scalar, not ", constant.type);
   check_bits(constant);
   if (constant.kind == ConstantKind::expression) check_expression(constant);
@@ -124,8 +126,10 @@ void check_type(const Type& type) {
   check_flags(type.access, "access");
   check_number(type.length);
   check_number(type.stride);
+  std::array<bool, kNumAttributeKeys> is_given{};
   for (const auto& [key, value] : type.attributes) {
     check_enum(key, "attribute");
+    require(!std::exchange(is_given[static_cast<size_t>(key)], true), "the attribute ", key, " is given twice");
     require(value && value->type->kind <= TypeKind::scalar, "the attribute ", key, " needs a scalar or a string");
   }
   require(type.members.empty() || type.is(TypeKind::struct_), "only a struct has members");

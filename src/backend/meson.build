@@ -1,3 +1,3 @@
-core_sources += files('backend.cpp', 'initializer.cpp', 'integer_ops.cpp', 'print_format.cpp')
+core_sources += files('backend.cpp', 'integer_ops.cpp', 'print_format.cpp')
 subdir('ptx')
 subdir('spirv')

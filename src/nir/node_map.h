@@ -106,12 +106,6 @@ void for_each_ref(const Instr& instr, const Visit& visit) {
   }
 }
 
-/// The function that an instruction calls, or null.
-inline Function* callee_of(const Instr& instr) {
-  const OpInfo& info = instr.info();
-  return info.num_refs != 0 && info.refs[0] == RefKind::callee ? static_cast<Function*>(instr.refs()[0]) : nullptr;
-}
-
 /// Calls `visit(Node)` for each mention of a type or constant by a variable, function or entry point. Some are null.
 template <class Visit>
 void for_each_root(const Shader& shader, const Visit& visit) {

@@ -107,6 +107,8 @@ void read_fast_math_default(Translator& t, Selected& selected, spv::Operands ope
   }
   selected.has_float_controls |= mode == ExecutionMode::contraction_off ||
                                  (mode >= ExecutionMode::denorm_preserve && mode <= ExecutionMode::rounding_mode_rtz);
+  if (selected.entry->modes.size() == kMaxExecutionModes)
+    fail(ErrorCode::limit, "an entry point has more than the limit of ", kMaxExecutionModes, " execution modes");
   selected.entry->modes.push_back(setting);
 }
 

@@ -105,7 +105,7 @@ nir::ShaderPtr Libclc::translate_exports(const spv::Module& module, std::span<co
   // What is defined already stays. The hints only tell that libclc was not optimised.
   for (nir::Function* function : shader->functions) {
     if (function->linkage == Linkage::export_) function->linkage = Linkage::link_once;
-    function->control = nir::Control::none;
+    function->control = nir::Control::libclc;
   }
   for (nir::Variable* variable : shader->variables) {
     if (variable->linkage == Linkage::export_) variable->linkage = Linkage::link_once;

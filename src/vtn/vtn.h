@@ -15,6 +15,8 @@ namespace spinir::vtn {
 
 /// How deep declared constructs, and loops of any kind, may nest. spirv/module.h and nir/type.h have more limits.
 constexpr uint32_t kMaxNesting = 4096;
+/// Of one entry point. Passes search them for each instruction that depends on one.
+constexpr size_t kMaxExecutionModes = 256;
 
 /// How much memory a shader may take, and the scratch memory again. Only a module made to explode comes near.
 constexpr size_t memory_limit(size_t module_words) { return (size_t{64} << 20) + 2048 * module_words; }

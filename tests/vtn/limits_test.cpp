@@ -119,6 +119,13 @@ TEST(Limits, TypeNesting) {
   expect_past_limit(translate(nested_structs(20000)));
 }
 
+TEST(Limits, ExecutionModes) {
+  // The shader has one to begin with.
+  const auto mode = [](unsigned) { return "OpExecutionMode %main DenormPreserve 32"; };
+  expect_accepted(translate(shader_with(repeat(vtn::kMaxExecutionModes - 1, mode), "")));
+  expect_past_limit(translate(shader_with(repeat(vtn::kMaxExecutionModes, mode), "")));
+}
+
 TEST(Limits, AChainOfConstantsNeedsNoStack) {
   const auto link = [](unsigned i) { return concat("%c", i + 1, " = OpSpecConstantOp %t0 IAdd %c", i, " %c0"); };
   expect_accepted(translate(shader_with(repeat(20000, link), "%x = OpNot %t0 %c20000")));

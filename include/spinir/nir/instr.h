@@ -118,6 +118,13 @@ struct Instr {
 static_assert(sizeof(void*) != 8 || sizeof(Instr) == 32);
 static_assert(sizeof(void*) == sizeof(uint64_t), "refs and sources are laid out as 8-byte words");
 
+/// A constant index, or zero if the op has none such.
+template <class Value>
+Value index_of(const Instr& instr, Index index) {
+  const uint32_t* word = instr.find(index);
+  return static_cast<Value>(word ? *word : 0);
+}
+
 Def* resolve_alias(Def* alias);
 
 /// What a def stands for by now.
@@ -129,6 +136,12 @@ inline void resolve_srcs(Instr& instr) {
 
 /// The variable that a chain of derefs starts from, or null if a cast is in the way.
 Variable* deref_variable(const Def* deref);
+
+/// The function that a call or an intrinsic runs, or null.
+inline Function* callee_of(const Instr& instr) {
+  const OpInfo& info = instr.info();
+  return info.num_refs != 0 && info.refs[0] == RefKind::callee ? static_cast<Function*>(instr.refs()[0]) : nullptr;
+}
 
 /// The view of all tex ops. A sparse one returns five components, or two with a comparator; the last is the code.
 struct Tex : Instr {

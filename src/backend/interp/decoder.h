@@ -18,13 +18,6 @@ constexpr unsigned ops_between(nir::Op first, nir::Op op) {
   return static_cast<unsigned>(op) - static_cast<unsigned>(first);
 }
 
-/// A constant index, or zero if the op has none such.
-template <class T>
-T index_of(const nir::Instr& instr, nir::Index index) {
-  const uint32_t* word = instr.find(index);
-  return static_cast<T>(word ? *word : 0);
-}
-
 /// Turns NIR into steps. Each family of ops has a file, with its `decode_*` function and the steps that it emits.
 class Decoder {
  public:

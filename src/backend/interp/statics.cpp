@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "backend/initializer.h"
 #include "backend/interp/interp.h"
+#include "nir/lower/constant_bytes.h"
 #include "spinir/util/error.h"
 
 namespace spinir::interp {
@@ -131,7 +131,8 @@ void Statics::initialize(std::byte* dest, const Variable& variable) const {
     const uint64_t address = objects[object_of(*value.variable)].address + value.value;
     std::memcpy(dest + at, &address, std::min<size_t>(size, sizeof address));
   };
-  backend::write_initializer({reinterpret_cast<uint8_t*>(dest), variable.type->size}, variable, write_address);
+  write_initializer({reinterpret_cast<uint8_t*>(dest), variable.type->size}, variable, OpenConstants::take_defaults,
+                    write_address);
 }
 
 }  // namespace spinir::interp

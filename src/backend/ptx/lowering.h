@@ -18,13 +18,6 @@ template <class... Parts>
   fail(ErrorCode::unsupported, "the PTX back end does not support ", feature...);
 }
 
-/// Zero if the op has no such index.
-template <class Value>
-Value index_of(const nir::Instr& instr, nir::Index index) {
-  const uint32_t* word = instr.find(index);
-  return static_cast<Value>(word ? *word : 0);
-}
-
 /// Vulkan and OpenGL let any instruction flush them, unless the shader says otherwise.
 inline bool keeps_denormals(const nir::Shader& shader) {
   return shader.environment == nir::Environment::opencl ||
@@ -50,9 +43,8 @@ bool infer_address_spaces(nir::Shader& shader);
 /// Marks the loads from each `restrict` argument that the kernel neither writes through nor hands on.
 void mark_unchanging_loads(nir::Shader& shader);
 
-/// Turns a[i + c] into (&a[i])[c], for lower_explicit_io() to take next. `in_buffers` includes uniform and storage
-/// buffers, where it relies on the index being in bounds.
-bool split_indices(nir::Shader& shader, bool in_buffers);
+/// Turns a[i + c] into (&a[i])[c], for lower_explicit_io() to take next.
+bool split_indices(nir::Shader& shader);
 
 /// Makes constants of the private variables that keep their initializer, so that no thread fills a copy of its own.
 void move_tables_to_constant_memory(nir::Shader& shader);

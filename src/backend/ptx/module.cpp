@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <map>
 
-#include "backend/initializer.h"
 #include "backend/ptx/emitter.h"
 #include "backend/ptx/program_variables.h"
+#include "nir/lower/constant_bytes.h"
 #include "nir/lower/derefs.h"
 
 namespace spinir::backend::ptx {
@@ -43,7 +43,7 @@ class Initializer {
   Initializer(const Variable& variable, std::vector<uint32_t>& targets, Arena& scratch)
       : targets_(targets), addresses_(&scratch) {
     bytes_ = scratch.array<uint8_t>(variable.type->size);
-    write_initializer(bytes_, variable,
+    write_initializer(bytes_, variable, OpenConstants::take_defaults,
                       [&](uint64_t at, uint32_t size, const Constant& to) { write_address(at, size, to); });
   }
 

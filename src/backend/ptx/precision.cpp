@@ -86,11 +86,6 @@ constexpr std::array<Replacement, 9> kReplacements = {{
     {"_Z3tanf", nullptr, [](const Var& x) -> Var { return fsin(x) * frcp(fcos(x)); }},
 }};
 
-/// Linking makes libclc's functions internal, and they keep their mangled names.
-bool is_from_library(const Function& function) {
-  return function.linkage == Linkage::internal && function.name.starts_with("_Z");
-}
-
 Def* replace_call(Builder& b, const Call& call, Precision precision) {
   const auto is_float = [](const Def* def) { return def->shape == Shape(32); };
   if (!is_float(&call) || !std::ranges::all_of(call.srcs(), is_float)) return nullptr;
@@ -122,7 +117,7 @@ void use_opencl_bounds(Shader& shader, Precision precision) {
       if (has_bound && instr.bit_size() == 32 && instr.rounding == Rounding::none && precision != Precision::strict)
         instr.flags |= InstrFlags::relaxed_precision;
       const auto* call = instr.try_as<Call>();
-      if (call && is_from_library(*call->callee())) return replace_call(b, *call, precision);
+      if (call && has(call->callee()->control, Control::libclc)) return replace_call(b, *call, precision);
       if (call) reach(call->callee());
       return nullptr;
     });

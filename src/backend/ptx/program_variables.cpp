@@ -4,8 +4,8 @@
 #include <bit>
 #include <cstring>
 
-#include "backend/initializer.h"
 #include "backend/ptx/lowering.h"
+#include "nir/lower/constant_bytes.h"
 #include "nir/lower/derefs.h"
 
 namespace spinir::backend::ptx {
@@ -42,7 +42,7 @@ void place(Variable& variable, ProgramVariables& block) {
 
 void initialize(const Variable& variable, ProgramVariables& block) {
   const uint32_t start = *variable.decorations.get(Field::driver_location);
-  write_initializer(std::span(block.initial).subspan(start), variable,
+  write_initializer(std::span(block.initial).subspan(start), variable, OpenConstants::take_defaults,
                     [&](uint64_t at, uint32_t size, const Constant& to) {
                       if (size != sizeof(uint64_t)) refuse("an initializer with an address of ", 8 * size, " bits");
                       if (!is_at_program_scope(to.variable))

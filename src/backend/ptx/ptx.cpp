@@ -80,7 +80,7 @@ Launch lower_interface(Shader& shader, const Options& options) {
   lower_handles(shader, parameters);
   lower_system_values(shader, kComputedValues);
   move_tables_to_constant_memory(shader);
-  split_indices(shader, true);
+  split_indices(shader);
   AddressFormats formats = AddressFormats::all(shader, buffer_format(shader, options));
   formats[Mode::global] = formats[Mode::constant] = AddressFormat::global64;
   formats.buffer_alignment = kBufferAlignment;

@@ -149,10 +149,9 @@ Def* split(Builder& b, const Instr& deref) {
 
 }  // namespace
 
-bool split_indices(Shader& shader, bool in_buffers) {
+bool split_indices(Shader& shader) {
   return rewrite(shader, [&](Builder& b, Instr& instr) -> Def* {
-    if (instr.op != Op::deref_array && instr.op != Op::deref_ptr_as_array) return nullptr;
-    return in_buffers || (instr.mode() != Mode::ssbo && instr.mode() != Mode::ubo) ? split(b, instr) : nullptr;
+    return instr.op == Op::deref_array || instr.op == Op::deref_ptr_as_array ? split(b, instr) : nullptr;
   });
 }
 

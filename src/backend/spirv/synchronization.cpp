@@ -37,11 +37,6 @@ Bits semantics_bits(const Emitter& e, Semantics semantics, Scope scope) {
   return bits;
 }
 
-template <class T>
-T index_of(const Instr& instr, Index index) {
-  return static_cast<T>(*instr.find(index));
-}
-
 Id emit_barrier(Emitter& e, const Instr& barrier, const Rule& rule) {
   const auto execution = index_of<Scope>(barrier, Index::execution_scope);
   auto memory = index_of<Scope>(barrier, Index::memory_scope);

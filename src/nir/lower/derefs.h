@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <unordered_map>
 
@@ -95,10 +94,6 @@ bool is_opaque(const Type& type);
 /// the caller must lower them.
 bool place_locals(Shader& shader);
 
-/// Takes the bytes that an address in an initializer is to fill.
-using Relocate = std::function<void(std::span<uint8_t> place, const Constant& address)>;
-/// As the other write_constant(), but leaves each address to `relocate`.
-void write_constant(std::span<uint8_t> bytes, const Type* type, const Constant& value, const Relocate& relocate);
 /// The end of the last variable of a mode that has an offset.
 uint32_t placed_size(const Shader& shader, Mode mode);
 

@@ -48,12 +48,6 @@ struct Optimizer {
   bool changed = false;
 };
 
-/// The function that a call or an intrinsic runs, or null.
-inline Function* callee_of(const Instr& instr) {
-  const OpInfo& info = instr.info();
-  return info.num_refs != 0 && info.refs[0] == RefKind::callee ? static_cast<Function*>(instr.refs()[0]) : nullptr;
-}
-
 /// Also removes the functions that nothing needs.
 void inline_calls(Optimizer& optimizer);
 

@@ -143,6 +143,26 @@ class Text(PtxTest):
             kernel.keep(32, f"{op} {kernel.load(32)}, {kernel.load(32)} ({flags})")
             self.assertIn(f" {expected} ", self.emit(kernel))
 
+    def test_only_libclcs_functions_are_replaced_by_name(self):
+        text = """environment: opencl
+decl_function _Z3expf (float) -> float {}
+decl_function f (ptr.global<float>)
+entry_point kernel k = f
+impl _Z3expf {{
+    32 %x = @load_param (param_idx=0)
+    return %x
+}}
+impl f {{
+    ptr.global %base = @load_param (param_idx=0)
+    ptr %place = deref_cast %base (global float)
+    32 %x = @load_deref (%place)
+    32 %y = call _Z3expf %x
+    @store_deref (%place, %y)
+}}
+"""
+        self.assertNotIn("ex2", self.emit(self.write("own.nir", text.format(""))))
+        self.assertIn("ex2", self.emit(self.write("library.nir", text.format("(libclc)"))))
+
     def test_loads_are_as_wide_as_their_alignment(self):
         for indices, expected in [
             ("align=16", ["ld.global.v4.b32"]),

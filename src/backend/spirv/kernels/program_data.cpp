@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "backend/spirv/kernels/lowering.h"
+#include "nir/lower/constant_bytes.h"
 #include "nir/lower/derefs.h"
 
 namespace spinir::backend::spirv::kernels {
@@ -49,13 +50,13 @@ ProgramData lay_out_program_data(Shader& shader) {
   ProgramData data{{Kind::constant_data_pointer_push_constant}, {}};
   data.bytes.data.resize(place_variables(shader));
   const std::span bytes(reinterpret_cast<uint8_t*>(data.bytes.data.data()), data.bytes.data.size());
-  const auto relocate = [&](std::span<uint8_t> place, const Constant& address) {
-    data.relocations.push_back(relocation(place.data() - bytes.data(), address));
-  };
   for (const Variable* variable : shader.variables) {
     if (!is_program_data(*variable)) continue;
-    if (variable->initializer)
-      write_constant(bytes.subspan(offset_of(*variable)), variable->type, *variable->initializer, relocate);
+    const uint64_t start = offset_of(*variable);
+    const auto relocate = [&](uint64_t offset, uint32_t, const Constant& address) {
+      data.relocations.push_back(relocation(start + offset, address));
+    };
+    if (variable->initializer) write_initializer(bytes.subspan(start), *variable, OpenConstants::refuse, relocate);
     if (variable->mode == Mode::global || !data.relocations.empty())
       data.bytes.kind = Kind::program_scope_variable_pointer_push_constant;
   }

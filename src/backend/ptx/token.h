@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cassert>
 #include <cstdint>
 #include <string_view>
 
@@ -28,11 +27,12 @@ class Token {
 
  private:
   void add_part(std::string_view word) {
-    assert(word.size() <= text_.size() - size_);
+    if (word.size() > text_.size() - size_) refuse_length();
     std::ranges::copy(word, text_.data() + size_);
     size_ += word.size();
   }
   void add_part(uint64_t number);
+  [[noreturn]] void refuse_length() const;
 
   std::array<char, 60> text_;  // The longest is a vector of four registers.
   uint32_t size_ = 0;

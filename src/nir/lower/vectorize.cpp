@@ -81,14 +81,7 @@ struct Candidate {
   /// Accesses with the same origin are a known distance apart.
   auto origin() const { return std::tuple(access.space, buffer, address.terms()); }
   /// Those of the same kind can be merged.
-  auto kind() const {
-    const auto index = [&](Index which) {
-      const uint32_t* value = instr->find(which);
-      return value ? *value : 0;
-    };
-    return std::tuple(instr->op, shape.bits, index(Index::access), index(Index::memory_scope), index(Index::param_idx),
-                      origin());
-  }
+  auto kind() const { return std::tuple(instr->op, shape.bits, manner, origin()); }
   /// The bytes from this access's start to that of another with its origin.
   int64_t distance_to(const Candidate& other) const {
     const unsigned bits = instr->src(access.address_src())->bit_size();
@@ -105,6 +98,7 @@ struct Candidate {
   uint32_t buffer;  // The index of its def.
   LinearAddress address;
   uint32_t order;
+  std::array<uint32_t, 3> manner;  // The access, the scope and the parameter.
 };
 
 class Vectorizer {
@@ -157,8 +151,10 @@ class Vectorizer {
 
     resolve_srcs(instr);
     const uint32_t buffer = access->has_buffer() ? instr.src(access->buffer_src())->index : 0;
-    const Candidate candidate{&instr,  *access, shape, buffer, LinearAddress(instr.src(access->address_src())),
-                              order_++};
+    const std::array manner = {static_cast<uint32_t>(how), index_of<uint32_t>(instr, Index::memory_scope),
+                               index_of<uint32_t>(instr, Index::param_idx)};
+    const Candidate candidate{&instr,   *access, shape, buffer, LinearAddress(instr.src(access->address_src())),
+                              order_++, manner};
     if (conflicts(window, candidate)) flush(window);
     window.has_stores |= access->is_store();
     window.has_one_origin &= window.members.empty() || window.members[0].origin() == candidate.origin();

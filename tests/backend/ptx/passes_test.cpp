@@ -31,7 +31,7 @@ TEST(PtxPasses, KeepRandomPrograms) {
         ptx::unroll_partly(*shader);
         ptx::infer_address_spaces(*shader);
         validate(*shader);
-        ptx::split_indices(*shader, true);
+        ptx::split_indices(*shader);
         lower_explicit_io(*shader, AddressFormats::all(*shader));
         ptx::lower_arithmetic(*shader);
         validate(*shader);
@@ -101,7 +101,7 @@ TEST(PtxPasses, SplitIndicesAndKeepAddresses) {
       return interp::Program(*copy).call(*copy->functions[0], std::array<uint64_t, 1>{parameter});
     };
     const std::string text = print(*shader);
-    split += ptx::split_indices(*shader, true) ? 1 : 0;
+    split += ptx::split_indices(*shader) ? 1 : 0;
     ASSERT_EQ(address(shader), address(parse(text))) << text << parameter;
   }
   EXPECT_GT(split, 400U);

@@ -136,8 +136,10 @@ void override_modes(Translator& t, nir::EntryPoint& entry, const Constant* size)
     replace_mode(entry, {ExecutionMode::local_size,
                          {constant_element(t, size, 0), constant_element(t, size, 1), constant_element(t, size, 2)}});
   if (const nir::ModeSetting* local_size = entry.find(ExecutionMode::local_size)) {
-    for (const Constant* operand : local_size->operands)
+    for (const Constant* operand : local_size->operands) {
+      require(operand->kind != nir::ConstantKind::address, "a workgroup's size cannot be an address");
       require(operand->is_open() || operand->value != 0, "a workgroup's size cannot be 0");
+    }
   }
   if (t.options.shader_index && t.module.declared.contains(spv::Capability::ShaderEnqueueAMDX))
     replace_mode(entry, {ExecutionMode::shader_index, {number(*t.options.shader_index)}});

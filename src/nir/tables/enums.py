@@ -130,8 +130,8 @@ ENUMS = [
     ),
     flags(
         "Control",
-        """Hints on a construct or function. Those from `dependency_length` on have a value. A function with `libclc` came
-        from that library, so a back end may go by its name.""",
+        """Hints on a construct or function. Those from `dependency_length` on have a value. A function with `libclc`
+        came from that library, so a back end may go by its name.""",
         """flatten dont_flatten unroll dont_unroll dependency_infinite inline dont_inline pure const opt_none libclc
         dependency_length min_iterations max_iterations iteration_multiple peel_count partial_count""",
     ),

@@ -88,8 +88,7 @@ void check_expression(const Constant& constant) {
   for (unsigned i = 0; i < info.num_srcs; ++i) {
     for (unsigned part = 0; part < std::max<unsigned>(info.srcs[i].components, 1); ++part, rest = rest.subspan(1)) {
       require(!rest.empty(), "an expression has too few operands for ", constant.op);
-      require(rest[0]->type->is(TypeKind::scalar) && rest[0]->kind != ConstantKind::address &&
-                  (part == 0 || rest[0]->type->shape == srcs[i]),
+      require(is_number(*rest[0]) && (part == 0 || rest[0]->type->shape == srcs[i]),
               "the operands of an expression must be scalar numbers");
       srcs[i] = rest[0]->type->shape;
     }
@@ -109,6 +108,10 @@ void check_open(const Constant& constant) {
 }
 
 }  // namespace
+
+bool is_number(const Constant& constant) {
+  return constant.type->is(TypeKind::scalar) && constant.kind != ConstantKind::address;
+}
 
 void check_decorations(const Decorations& decorations) {
   check_flags(decorations.qualifiers, "qualifier");
@@ -130,7 +133,8 @@ void check_type(const Type& type) {
   for (const auto& [key, value] : type.attributes) {
     check_enum(key, "attribute");
     require(!std::exchange(is_given[static_cast<size_t>(key)], true), "the attribute ", key, " is given twice");
-    require(value && value->type->kind <= TypeKind::scalar, "the attribute ", key, " needs a scalar or a string");
+    require(value && (is_number(*value) || value->type->is(TypeKind::void_)), "the attribute ", key,
+            " needs a scalar number or a string");
   }
   require(type.members.empty() || type.is(TypeKind::struct_), "only a struct has members");
   require(type.kind > TypeKind::array || is_plain(type), "a type of kind ", type.kind, " has fields of another kind");

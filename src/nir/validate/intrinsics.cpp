@@ -34,8 +34,10 @@ void check_indices(const Instr& instr) {
   for (unsigned i = 0; i < instr.info().num_indices; ++i) {
     const Index index = instr.info().indices[i];
     const uint32_t value = instr.indices()[i];
-    if (index == Index::write_mask)
+    if (index == Index::write_mask) {
       require(value <= bit_mask(stored_value(instr)->num_components()), "the write mask is wider than the value");
+      require(value != 0, "the write mask is empty");
+    }
     if (index == Index::atomic_op) check_atomic_op(instr, static_cast<AtomicOp>(value));
     if (index == Index::reduction_op) check_reduction(instr, static_cast<Op>(value));
   }

@@ -39,6 +39,8 @@ void validate(Shader& shader, const void*& suspect);
 void check_type(const Type& type);
 /// What a constant must obey by itself, given that its parts are valid. An expression's value is not checked.
 void check_constant(const Constant& constant, TypeTable& types);
+/// A scalar that is no address. Passes look for addresses in initializers alone.
+bool is_number(const Constant& constant);
 void check_decorations(const Decorations& decorations);
 
 /// That a function's blocks and constructs are linked as control_flow.h says.

@@ -178,8 +178,9 @@ class Validator {
       for (unsigned i = 0; i < operands.size(); ++i) {
         require((operands[i] != nullptr) == (i < num_operands(mode)), mode, " takes ", num_operands(mode), " operands");
         check_node(operands[i]);
-        if (!operands[i] || mode == ExecutionMode::shares_input_with) continue;
-        require(operands[i]->type->is(TypeKind::scalar), "the operands of ", mode, " must be scalars");
+        const bool may_be_string = mode == ExecutionMode::shares_input_with && i == 0;
+        require(!operands[i] || is_number(*operands[i]) || (may_be_string && operands[i]->type->is(TypeKind::void_)),
+                "the operands of ", mode, " must be scalar numbers");
       }
     }
   }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "nir/lower/derefs.h"
+#include "nir/lower/entry_wrappers.h"
 #include "nir/lower/io_layout.h"
 
 namespace spinir::nir {
@@ -104,6 +105,7 @@ bool lower_variable_initializers(Shader& shader, Modes modes) {
       variables.push_back(variable);
   }
   if (variables.empty()) return progress;
+  wrap_called_entry_points(shader);
   for (const EntryPoint* entry : shader.entry_points) initialize_globals(*entry, variables, scratch);
   for (Variable* variable : variables) variable->initializer = nullptr;
   return true;

@@ -3,21 +3,11 @@
 #include <algorithm>
 
 #include "nir/lower/derefs.h"
-#include "nir/node_map.h"
+#include "nir/lower/entry_wrappers.h"
 #include "spinir/util/error.h"
 
 namespace spinir::nir {
 namespace {
-
-Function* add_wrapper(Function& kernel, Arena& scratch) {
-  Function* wrapper = kernel.shader.add_function(concat(kernel.name, "_entry"), kernel.params);
-  Builder b(*wrapper);
-  const std::span<Def*> arguments = scratch.array<Def*>(kernel.params.size());
-  for (uint32_t i = 0; i < arguments.size(); ++i) arguments[i] = b.param(i);
-  b.call(&kernel, arguments);
-  b.jump_return();
-  return wrapper;
-}
 
 bool only_reads(const Instr& instr, unsigned src) {
   if (instr.op == Op::copy_deref || instr.op == Op::memcpy_deref) return src == 1;
@@ -72,18 +62,13 @@ void copy_escaping_arguments(Function& kernel, Arena& scratch) {
 }  // namespace
 
 bool prepare_kernel_arguments(Shader& shader, Modes modes) {
-  const uint32_t num_functions = shader.num_functions;
+  const bool has_wrapped = wrap_called_entry_points(shader);
+  if (!modes.contains(Mode::function_temp)) return has_wrapped;
   Arena scratch(shader.memory());
-  const std::span<bool> is_called = scratch.array<bool>(shader.num_functions);
-  for_each_instr(shader, [&](const Instr& instr) {
-    if (const Function* callee = callee_of(instr)) is_called[callee->index] = true;
-  });
-  for (EntryPoint* entry : shader.entry_points) {
-    if (entry->function->params.empty()) continue;
-    if (is_called[entry->function->index]) entry->function = add_wrapper(*entry->function, scratch);
-    if (modes.contains(Mode::function_temp)) copy_escaping_arguments(*entry->function, scratch);
+  for (const EntryPoint* entry : shader.entry_points) {
+    if (!entry->function->params.empty()) copy_escaping_arguments(*entry->function, scratch);
   }
-  return shader.num_functions != num_functions;
+  return has_wrapped;
 }
 
 }  // namespace spinir::nir

@@ -7,6 +7,7 @@ core_sources += files(
   'copies.cpp',
   'derefs.cpp',
   'descriptors.cpp',
+  'entry_wrappers.cpp',
   'explicit_io.cpp',
   'explicit_types.cpp',
   'float_ops.cpp',

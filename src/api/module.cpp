@@ -71,10 +71,7 @@ spv::Module index_module(const uint32_t* words, size_t num_words, Arena& arena) 
 }
 
 void verify_entry_point(const spv::Module& module, const vtn::Options& options) {
-  const auto matches = [&](const spv::EntryPointInfo& entry) {
-    return entry.name == options.entry_point.value_or(entry.name) &&
-           (!options.stage || mapping::to_stage(entry.model) == options.stage);
-  };
+  const auto matches = [&](const spv::EntryPointInfo& entry) { return vtn::is_selected(options, entry); };
   if (std::ranges::none_of(module.entry_points, matches))
     fail(ErrorCode::not_found, "no entry point has that name and stage");
 }

@@ -17,11 +17,6 @@ struct Selected {
   bool has_float_controls;
 };
 
-bool is_selected(const Options& options, const spv::EntryPointInfo& info) {
-  return (!options.entry_point || options.entry_point == info.name) &&
-         (!options.stage || options.stage == mapping::to_stage(info.model));
-}
-
 [[noreturn]] void refuse_selection(const Translator& t, size_t count) {
   constexpr size_t kMostListed = 20;
   if (t.module.entry_points.empty()) fail(ErrorCode::not_found, "the module has no entry points");
@@ -213,6 +208,11 @@ void set_float_modes(Translator& t, std::span<const Selected> entries) {
 }
 
 }  // namespace
+
+bool is_selected(const Options& options, const spv::EntryPointInfo& info) {
+  return (!options.entry_point || options.entry_point == info.name) &&
+         (!options.stage || options.stage == mapping::to_stage(info.model));
+}
 
 void add_entry_points(Translator& t) {
   for (const spv::EntryPointInfo& info : t.module.entry_points) {

@@ -98,6 +98,9 @@ struct Options {
 /// Whether vtn can translate modules that declare a capability.
 bool is_supported(spv::Capability capability);
 
+/// Whether an entry point has the name and the stage that the options ask for.
+bool is_selected(const Options& options, const spv::EntryPointInfo& info);
+
 /// The workarounds that translate() switches on for a module.
 Workaround active_workarounds(const spv::Module& module, const Options& options);
 

@@ -17,10 +17,8 @@ void check_entry_point_choice(const spv::Module& module, const vtn::Options& opt
   if (options.extent == vtn::Extent::library) return;
   if (module.entry_points.empty())
     fail(ErrorCode::not_found, "the module has no entry points; it can only be a library");
-  const auto matches = std::ranges::count_if(module.entry_points, [&](const spv::EntryPointInfo& entry) {
-    return entry.name == options.entry_point.value_or(entry.name) &&
-           (!options.stage || mapping::to_stage(entry.model) == options.stage);
-  });
+  const auto matches = std::ranges::count_if(
+      module.entry_points, [&](const spv::EntryPointInfo& entry) { return vtn::is_selected(options, entry); });
   if (matches == 1 || (matches > 1 && options.extent == vtn::Extent::all_entry_points)) return;
 
   std::string message = matches == 0 ? "no entry point matches" : "several entry points match; use --entry or --stage";

@@ -29,7 +29,7 @@ struct Job {
 
 /// Calls `visit` with a zero of the unsigned type that has `size` bytes.
 template <class Visit>
-decltype(auto) with_size(unsigned size, Visit visit) {
+[[gnu::always_inline]] inline decltype(auto) with_size(unsigned size, Visit visit) {
   if (size == 4) return visit(uint32_t{});
   if (size == 8) return visit(uint64_t{});
   return size == 1 ? visit(uint8_t{}) : visit(uint16_t{});

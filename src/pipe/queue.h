@@ -71,7 +71,4 @@ class Queue {
   virtual void finish() = 0;
 };
 
-/// A queue with a thread of its own. A device supplies `run`, which returns when the commands are done, or throws.
-std::unique_ptr<Queue> make_threaded_queue(std::function<void(std::span<const Command>)> run);
-
 }  // namespace spinir::pipe

@@ -5,8 +5,8 @@
 #include <deque>
 #include <thread>
 
-#include "pipe/batches.h"
-#include "pipe/compound.h"
+#include "nir/eval/lanes.h"
+#include "pipe/attempt.h"
 
 namespace spinir::pipe {
 namespace {
@@ -20,6 +20,13 @@ constexpr auto kTick = 200us;
 constexpr unsigned kTicksBeforeSleep = 250;
 /// Bounds the batches that pile up behind a device that never falls idle.
 constexpr uint64_t kMostUnmarked = 64;
+
+/// Calls `done` and signals. Returns the error, unless the batch took it.
+std::optional<Error> conclude(const Batch& batch, const std::optional<Error>& error) {
+  if (batch.done) batch.done(error ? &*error : nullptr);
+  for (const TimePoint& point : batch.signals) point.timeline->signal(point.value);
+  return batch.done ? std::nullopt : error;
+}
 
 /// One thread at a time is the driver. Only it completes batches, which keeps them in order with no lock held.
 class Scheduler final : public Progress, public std::enable_shared_from_this<Scheduler> {
@@ -171,7 +178,10 @@ class Scheduler final : public Progress, public std::enable_shared_from_this<Sch
     pending_.pop_front();
     is_running_ = true;
     lock.unlock();
-    flight.error = attempt([&] { run_expanded(flight.batch.commands, [&](auto parts) { stream_->run(parts); }); });
+    flight.error = attempt([&] {
+      const nir::DefaultFloatEnvironment environment;  // The thread may be the application's.
+      run_expanded(flight.batch.commands, [&](auto parts) { stream_->run(parts); });
+    });
     lock.lock();
     is_running_ = false;
     conclude_landed(lock);
@@ -279,10 +289,29 @@ class StreamQueue final : public Queue {
   std::thread thread_{[this] { scheduler_->serve(); }};
 };
 
+/// Nothing is ever in flight but a batch without commands.
+class BlockingStream final : public Stream {
+ public:
+  explicit BlockingStream(Runner run) : run_(std::move(run)) {}
+
+  bool is_quick(const Command& /*command*/) const override { return false; }
+  void start(std::span<const Command> /*none*/) override {}
+  void mark() override {}
+  bool poll() override { return true; }
+  void run(std::span<const Command> commands) override { run_(commands); }
+
+ private:
+  Runner run_;
+};
+
 }  // namespace
 
 std::unique_ptr<Queue> make_stream_queue(std::unique_ptr<Stream> stream) {
   return std::make_unique<StreamQueue>(std::move(stream));
+}
+
+std::unique_ptr<Queue> make_blocking_queue(Runner run) {
+  return make_stream_queue(std::make_unique<BlockingStream>(std::move(run)));
 }
 
 }  // namespace spinir::pipe

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipe/compound.h"
 #include "pipe/queue.h"
 
 namespace spinir::pipe {
@@ -24,5 +25,8 @@ class Stream {
 /// A queue with no hand-off between threads on its way: submit() starts a batch that can start, and a thread that waits
 /// completes batches itself. The queue's own thread sees to those that nobody waits for.
 std::unique_ptr<Queue> make_stream_queue(std::unique_ptr<Stream> stream);
+
+/// The same for a device that cannot start commands without waiting for them.
+std::unique_ptr<Queue> make_blocking_queue(Runner run);
 
 }  // namespace spinir::pipe

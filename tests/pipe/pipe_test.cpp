@@ -2,8 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <cfenv>
 #include <cstring>
 
+#include "pipe/color.h"
 #include "pipe/loader.h"
 #include "pipe/regions.h"
 #include "spinir/nir/text.h"
@@ -155,6 +157,13 @@ TEST_F(Pipe, EncodesTexels) {
   EXPECT_EQ(encode({ChannelOrder::rg, ChannelType::snorm16}, {-3, 0.5}), 0x40008001);
   EXPECT_EQ(encode({ChannelOrder::rgb, ChannelType::unorm_565}, {1, 0, 0.5}), 0xf810);
   EXPECT_EQ(encode({ChannelOrder::rgb, ChannelType::ufloat_111110_rev}, {1, -1, 2}), 0x800003c0);
+}
+
+TEST(Color, RoundsToNearestWhateverTheApplicationHasChosen) {
+  std::fesetround(FE_UPWARD);
+  const Bytes texel = encode_color({ChannelOrder::r, ChannelType::unorm8}, {std::bit_cast<uint32_t>(0.001F)});
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(texel, Bytes{std::byte{0}});
 }
 
 TEST_F(Pipe, SamplesBetweenTheLevelsOfAView) {

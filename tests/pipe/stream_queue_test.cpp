@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <cfenv>
 #include <deque>
 #include <future>
 #include <thread>
@@ -127,6 +128,18 @@ TEST_F(Streamed, ManyThreadsKeepTheOrder) {
   std::array threads{std::thread(work), std::thread(work), std::thread(work)};
   for (std::thread& thread : threads) thread.join();
   EXPECT_EQ(last, hardware.started);
+}
+
+TEST(BlockingQueue, RoundsToNearestWhateverTheApplicationHasChosen) {
+  volatile float sum = 1;
+  std::fesetround(FE_UPWARD);
+  const auto queue = make_blocking_queue([&](std::span<const Command>) { sum = sum + 1e-10F; });
+  queue->submit({.commands = {Copy{}}});
+  queue->finish();
+  const int afterwards = std::fegetround();
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(sum, 1);
+  EXPECT_EQ(afterwards, FE_UPWARD);
 }
 
 }  // namespace

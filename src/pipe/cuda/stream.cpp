@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "pipe/batches.h"
+#include "pipe/attempt.h"
 #include "pipe/checks.h"
 #include "pipe/color.h"
 #include "pipe/cuda/memory.h"

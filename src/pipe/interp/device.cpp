@@ -6,6 +6,7 @@
 
 #include "pipe/clock.h"
 #include "pipe/interp/resources.h"
+#include "pipe/stream_queue.h"
 #include "spinir/nir/optimize.h"
 
 namespace spinir::pipe {
@@ -76,7 +77,7 @@ class InterpDevice final : public Device {
   }
 
   std::unique_ptr<Queue> create_queue() override {
-    return make_threaded_queue([this](std::span<const Command> commands) {
+    return make_blocking_queue([this](std::span<const Command> commands) {
       for (const Command& command : commands) host::execute(heap_, command);
     });
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "pipe/clock.h"
+#include "pipe/stream_queue.h"
 #include "pipe/vulkan/formats.h"
 #include "pipe/vulkan/kernels.h"
 #include "pipe/vulkan/recorder.h"
@@ -124,7 +125,7 @@ class VulkanDevice final : public Device {
     return std::make_shared<VulkanShader>(context_, std::move(shader), options);
   }
   std::unique_ptr<Queue> create_queue() override {
-    return make_threaded_queue([this](std::span<const Command> commands) { run(context_, commands); });
+    return make_blocking_queue([this](std::span<const Command> commands) { run(context_, commands); });
   }
 
  private:

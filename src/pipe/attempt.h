@@ -1,8 +1,9 @@
 #pragma once
 
-#include "pipe/queue.h"
+#include <optional>
 
-/// What the queues share.
+#include "spinir/util/error.h"
+
 namespace spinir::pipe {
 
 /// What `work` throws.
@@ -18,13 +19,6 @@ std::optional<Error> attempt(const Work& work) {
   } catch (const std::exception& error) {
     return Error(ErrorCode::internal, error.what());
   }
-}
-
-/// Calls `done` and signals. Returns the error, unless the batch took it.
-inline std::optional<Error> conclude(const Batch& batch, const std::optional<Error>& error) {
-  if (batch.done) batch.done(error ? &*error : nullptr);
-  for (const TimePoint& point : batch.signals) point.timeline->signal(point.value);
-  return batch.done ? std::nullopt : error;
 }
 
 }  // namespace spinir::pipe

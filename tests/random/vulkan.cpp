@@ -1,5 +1,6 @@
 #include <vulkan/vulkan_core.h>
 
+#include <cstdlib>
 #include <cstring>
 #include <functional>
 #include <stdexcept>
@@ -220,6 +221,8 @@ std::unique_ptr<Driver> open_vulkan(VkDriverId id, uint32_t oldest_version) {
 }  // namespace
 
 std::unique_ptr<Driver> open_lavapipe() {
+  // With wider vectors than the processor has for doubles, lavapipe's RoundEven gets their ties wrong.
+  setenv("LP_NATIVE_VECTOR_WIDTH", "128", 0);
   return open_vulkan(VK_DRIVER_ID_MESA_LLVMPIPE, VK_MAKE_API_VERSION(0, 26, 2, 0));
 }
 

@@ -1,5 +1,5 @@
-// Times launches and transfers on the first device of every OpenCL platform. The platforms take turns, so that noise
-// falls on all alike, and each figure is the median of the rounds.
+// Times launches, new buffers and transfers on the first device of every OpenCL platform. The platforms take turns, so
+// that noise falls on all alike, and each figure is the median of the rounds.
 
 #include <CL/cl.h>
 
@@ -40,7 +40,7 @@ struct Contender {
     check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr));
     check(clGetDeviceInfo(device, CL_DEVICE_NAME, name.size(), name.data(), nullptr));
     check(clGetPlatformInfo(platform, CL_PLATFORM_NAME, driver.size(), driver.data(), nullptr));
-    cl_context context = make(clCreateContext, nullptr, 1, &device, nullptr, nullptr);
+    context = make(clCreateContext, nullptr, 1, &device, nullptr, nullptr);
     queue = make(clCreateCommandQueueWithProperties, context, device, nullptr);
     const char* source = "kernel void empty(global int* unused) {}";
     cl_program program = make(clCreateProgramWithSource, context, 1, &source, nullptr);
@@ -68,6 +68,7 @@ struct Contender {
 
   std::array<char, 256> name{};
   std::array<char, 256> driver{};
+  cl_context context;
   cl_command_queue queue;
   cl_kernel kernel;
   cl_mem buffer;
@@ -111,6 +112,16 @@ void compare_launches(const std::vector<Contender>& contenders) {
   compare(contenders, "launch in a stream", 5000, [](const Contender& one) { one.launch(); });
 }
 
+void compare_temporaries(const std::vector<Contender>& contenders) {
+  compare(contenders, "create, fill and release 4 KB", 200, [](const Contender& one) {
+    cl_mem buffer = make(clCreateBuffer, one.context, CL_MEM_READ_WRITE, kSmall, nullptr);
+    const uint32_t pattern = 1;
+    check(clEnqueueFillBuffer(one.queue, buffer, &pattern, sizeof pattern, 0, kSmall, 0, nullptr, nullptr));
+    one.finish();
+    check(clReleaseMemObject(buffer));
+  });
+}
+
 void compare_transfers(const std::vector<Contender>& contenders) {
   std::vector<uint32_t> sent(kLarge / sizeof(uint32_t));
   std::iota(sent.begin(), sent.end(), 0);
@@ -140,5 +151,6 @@ int main() {
     std::printf("column %zu, in microseconds: %s on %s\n", i + 1, contenders[i].driver.data(),
                 contenders[i].name.data());
   compare_launches(contenders);
+  compare_temporaries(contenders);
   compare_transfers(contenders);
 }

@@ -1,5 +1,6 @@
 # Each device appends to these three lists.
 pipe_sources = files(
+  'buffer_pool.cpp',
   'checks.cpp',
   'compound.cpp',
   'disk_cache.cpp',

@@ -88,6 +88,17 @@ TEST_F(Cuda, FillsAndCopiesRows) {
   }
 }
 
+TEST_F(Cuda, ABufferDroppedInFlightIsNotLentToAnother) {
+  const std::unique_ptr<Queue> queue = rig->device->create_queue();
+  const auto gate = std::make_shared<Timeline>();
+  const auto dest = rig->buffer({0}, Placement::device);
+  queue->submit({.waits = {{gate, 1}}, .commands = {Copy{{dest}, {rig->buffer({7}, Placement::device)}, {4, 1, 1}}}});
+  const auto other = rig->buffer({9}, Placement::device);
+  gate->signal(1);
+  queue->finish();
+  EXPECT_EQ(rig->words_in(dest), Words{7});
+}
+
 TEST_F(Cuda, TimestampsFollowTheDevicesClock) {
   const Launch command = launch(kCount, rig->buffer(Words(64)), {.size = {1, 64, 1}});
   const auto start = std::make_shared<uint64_t>();

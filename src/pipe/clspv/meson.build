@@ -1,1 +1,1 @@
-pipe_sources += files('arguments.cpp', 'binder.cpp', 'grid_rules.cpp', 'pool.cpp', 'printer.cpp', 'program.cpp', 'shader.cpp')
+pipe_sources += files('arguments.cpp', 'binder.cpp', 'grid_rules.cpp', 'printer.cpp', 'program.cpp', 'shader.cpp')

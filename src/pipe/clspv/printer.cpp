@@ -30,9 +30,17 @@ backend::PrintArgument split(std::span<const std::byte> bytes, const backend::Pr
   return argument;
 }
 
+/// Filled as Printer::end() leaves it.
+std::shared_ptr<Buffer> make_blank(Device& device, uint64_t size) {
+  std::shared_ptr<Buffer> buffer = device.create_buffer(size, Placement::host);
+  std::fill_n(buffer->mapped, size, std::byte{0xff});
+  return buffer;
+}
+
 }  // namespace
 
-Printer::Printer(Device& device, const spv::clspv::Reflection& reflection) : pool_(device) {
+Printer::Printer(Device& device, const spv::clspv::Reflection& reflection)
+    : pool_([&device](uint64_t size) { return make_blank(device, size); }) {
   for (const spv::clspv::Record& record : reflection.records) {
     size_ = std::max(size_, record.buffer_size);
     if (record.kind != spv::clspv::Kind::printf_info) continue;

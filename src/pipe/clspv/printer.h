@@ -3,7 +3,8 @@
 #include <map>
 #include <string>
 
-#include "pipe/clspv/pool.h"
+#include "pipe/buffer_pool.h"
+#include "pipe/device.h"
 #include "spirv/clspv.h"
 
 namespace spinir::pipe::clspv {

@@ -42,7 +42,9 @@ void put_address(Bytes& block, const Record& record, uint64_t address) {
 }
 
 Program::Program(Device& device, spv::clspv::Reflection source)
-    : reflection(std::move(source)), printer(device, reflection), blocks(device) {
+    : reflection(std::move(source)),
+      printer(device, reflection),
+      blocks([&device](uint64_t size) { return device.create_buffer(size, Placement::host); }) {
   for (const Record& record : reflection.records) {
     if (layout_of(record.kind).has(spv::clspv::Form::data)) {
       add_data(device, record);

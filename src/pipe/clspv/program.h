@@ -1,7 +1,8 @@
 #pragma once
 
-#include "pipe/clspv/pool.h"
+#include "pipe/buffer_pool.h"
 #include "pipe/clspv/printer.h"
+#include "pipe/device.h"
 
 namespace spinir::pipe::clspv {
 

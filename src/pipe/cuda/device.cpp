@@ -69,7 +69,7 @@ class CudaDevice final : public Device {
   uint64_t now() const override { return host_time(); }
 
   std::shared_ptr<Buffer> create_buffer(uint64_t size, Placement placement) override {
-    return allocate(context_, size, placement);
+    return allocator_.create(size, placement);
   }
   std::shared_ptr<Buffer> wrap_host_memory(std::span<std::byte> memory) override {
     return lock_host_memory(context_, memory);
@@ -86,6 +86,7 @@ class CudaDevice final : public Device {
 
  private:
   Context context_;
+  Allocator allocator_{context_};
   Stager stager_{context_};
 };
 

@@ -5,6 +5,9 @@
 namespace spinir::pipe::cuda {
 namespace {
 
+constexpr uint64_t kSmallestPooled = 512;
+constexpr uint64_t kLargestPooled = 1 << 20;
+
 class CudaBuffer final : public Buffer {
  public:
   CudaBuffer(Address start, uint64_t bytes, bool is_mapped, std::shared_ptr<void> owner) : owner_(std::move(owner)) {
@@ -49,6 +52,15 @@ std::shared_ptr<Buffer> lock_host_memory(const Context& context, std::span<std::
     owner = context.locked.add(context.own<void>(memory.data(), api.cuMemHostUnregister), memory.size());
   }
   return std::make_shared<CudaBuffer>(address, memory.size(), true, std::move(owner));
+}
+
+Allocator::Allocator(const Context& context)
+    : context_(context), pool_([&context](uint64_t size) { return allocate(context, size, Placement::device); }) {}
+
+std::shared_ptr<Buffer> Allocator::create(uint64_t size, Placement placement) const {
+  if (placement != Placement::device || size > kLargestPooled) return allocate(context_, size, placement);
+  const std::shared_ptr<Buffer> room = pool_.borrow(std::bit_ceil(std::max(size, kSmallestPooled)));
+  return std::make_shared<CudaBuffer>(room->address, size, false, room);
 }
 
 }  // namespace spinir::pipe::cuda

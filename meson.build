@@ -1,7 +1,7 @@
 project(
   'spinir',
   'cpp',
-  version: '0.1.1',
+  version: '0.1.2',
   license: 'MIT',
   meson_version: '>= 1.3',
   default_options: ['cpp_std=c++20', 'warning_level=2', 'buildtype=release', 'b_ndebug=if-release'],

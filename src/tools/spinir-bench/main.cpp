@@ -113,6 +113,7 @@ void compare_stripping(const Arguments& arguments, std::span<const Row> rows) {
 bool run(const Arguments& arguments) {
   std::vector<Row> rows = read_manifest(arguments.manifest);
   std::erase_if(rows, [&](const Row& row) { return row.file.find(arguments.filter) == std::string::npos; });
+  if (!arguments.check) keep_to_one_processor();
   if (arguments.spirv_opt || arguments.strip) {
     (arguments.strip ? compare_stripping : compare_with_spirv_opt)(arguments, rows);
     return true;

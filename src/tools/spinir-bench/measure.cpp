@@ -1,5 +1,6 @@
 #include "tools/spinir-bench/measure.h"
 
+#include <sched.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,6 +28,13 @@ bool is_free(std::string_view op) {
 }
 
 }  // namespace
+
+void keep_to_one_processor() {
+  cpu_set_t one{};
+  CPU_SET(sched_getcpu(), &one);
+  if (sched_setaffinity(0, sizeof one, &one) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot keep to one processor");
+}
 
 bool run_isolated(const std::function<void()>& fill, std::span<std::byte> bytes) {
   std::array<int, 2> ends{};

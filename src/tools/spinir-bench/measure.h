@@ -36,6 +36,10 @@ struct Job {
   const char* label = nullptr;  ///< Starts each message.
 };
 
+/// Holds this process and its children to the processor that it is on. Processors differ in speed, and children that
+/// take turns tend to get the same one each time, which would favour one of two contenders.
+void keep_to_one_processor();
+
 /// Runs `fill` in a child process and brings back what it leaves in `bytes`. Returns false if the child dies.
 bool run_isolated(const std::function<void()>& fill, std::span<std::byte> bytes);
 

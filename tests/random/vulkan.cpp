@@ -223,6 +223,8 @@ std::unique_ptr<Driver> open_vulkan(VkDriverId id, uint32_t oldest_version) {
 std::unique_ptr<Driver> open_lavapipe() {
   // With wider vectors than the processor has for doubles, lavapipe's RoundEven gets their ties wrong.
   setenv("LP_NATIVE_VECTOR_WIDTH", "128", 0);
+  // Its disk cache does not tell the widths apart, so other programs would get this code and crash.
+  setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
   return open_vulkan(VK_DRIVER_ID_MESA_LLVMPIPE, VK_MAKE_API_VERSION(0, 26, 2, 0));
 }
 
